@@ -65,6 +65,27 @@ void histogram_add(struct histogram *histogram, ps_t value)
 	histogram->max = ps_max(histogram->max, value);
 }
 
+void histogram_add_ages(struct histogram *histogram, ps_t now, const ps_t *times, size_t count)
+{
+	wide_ps sum = 0;
+	ps_t min = histogram->min, max = histogram->max;
+
+	for (const ps_t *time = times; time < times + count; time++) {
+		ps_t age = now - *time;
+		struct bucket *bucket = &histogram->buckets[bucket_of(age)];
+
+		bucket->count++;
+		bucket->max = ps_max(bucket->max, age);
+		sum += age;
+		min = ps_min(min, age);
+		max = ps_max(max, age);
+	}
+	histogram->sum += sum;
+	histogram->count += count;
+	histogram->min = min;
+	histogram->max = max;
+}
+
 void histogram_merge(struct histogram *into, const struct histogram *from)
 {
 	for (size_t i = bucket_of(from->min); i <= bucket_of(from->max); i++) {

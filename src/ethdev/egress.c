@@ -1,6 +1,7 @@
 /* From the fabric out of the ports, to each host's MAC address. */
 #include <rte_ether.h>
 
+#include "base/memory.h"
 #include "ethdev/addresses.h"
 #include "ethdev/state.h"
 #include "ethdev/vlan.h"
@@ -10,40 +11,40 @@
 #define ASK_EVERY_MS 1000
 
 /* A host that has not answered may be behind the port's last user, as a generator's are. */
-static struct station address_of(const struct live_port *port, const struct live_host *host)
+static const struct station *address_of(const struct live_port *port, const struct live_host *host)
 {
-	return host->state < MAC_LEARNT && port->has_user ? port->last_user : host->address;
+	return host->state < MAC_LEARNT && port->has_user ? &port->last_user : &host->address;
 }
 
-static void send_to_host(struct live_port *port, const struct live_host *host,
-			 const struct held_frame *frame)
+static ALWAYS_INLINE void send_to_host(struct live_port *port, const struct live_host *host,
+				       const struct station *to, struct rte_mbuf *mbuf, wide_ps at,
+				       uint8_t priority)
 {
-	struct station to = address_of(port, host);
-	uint8_t *bytes = rte_pktmbuf_mtod(frame->mbuf, uint8_t *);
+	uint8_t *bytes = rte_pktmbuf_mtod(mbuf, uint8_t *);
 
-	memcpy(bytes, to.mac, MAC_SIZE);
+	memcpy(bytes, to->mac, MAC_SIZE);
 	memcpy(bytes + MAC_SIZE, port->device.mac, MAC_SIZE);
-	if (to.vlan != VLAN_NONE)
-		vlan_insert(frame->mbuf, to.vlan, frame->priority);
-	live_port_send(port, frame->mbuf, frame->at, host->awaits_trains);
+	if (to->vlan != VLAN_NONE)
+		vlan_insert(mbuf, to->vlan, priority);
+	live_port_send(port, mbuf, at, host->awaits_trains);
 }
 
 /* Sends the held frames whose hosts have answered, or with `give_up` all of them. */
-static void release_held(struct ports *ports, struct live_port *port, bool give_up)
+static NEVER_INLINE void release_held(struct ports *ports, struct live_port *port, bool give_up)
 {
 	unsigned kept = 0;
 
 	for (unsigned i = 0; i < port->n_held; i++) {
-		struct live_host *host = &ports->hosts[port->held[i].host];
+		struct held_frame held = port->held[i];
+		struct live_host *host = &ports->hosts[held.host];
 
 		if (host->state == MAC_UNKNOWN && give_up)
 			host->state = MAC_UNANSWERED;
-		/* The wait was for the host, and is no lateness of this machine's. */
-		port->held[i].at = ports->now;
 		if (host->state == MAC_UNKNOWN)
-			port->held[kept++] = port->held[i];
-		else
-			send_to_host(port, host, &port->held[i]);
+			port->held[kept++] = held;
+		else /* The wait was for the host, and is no lateness of this machine's. */
+			send_to_host(port, host, address_of(port, host), held.mbuf, ports->now,
+				     held.priority);
 	}
 	port->n_held = kept;
 }
@@ -54,21 +55,21 @@ void egress_learn(struct ports *ports, struct live_port *port, uint32_t host, co
 	if (mac[0] & RTE_ETHER_GROUP_ADDR)
 		return;
 
-	struct station from = {.vlan = vlan_id(mbuf)};
+	uint16_t vlan = vlan_id(mbuf);
 
-	memcpy(from.mac, mac, MAC_SIZE);
-	port->last_user = from;
+	memcpy(port->last_user.mac, mac, MAC_SIZE);
+	port->last_user.vlan = vlan;
 	port->has_user = true;
 	if (host == TOPO_NONE)
 		return;
 
 	struct live_host *known = &ports->hosts[host];
 
-	known->address.vlan = from.vlan;
+	known->address.vlan = vlan;
 	if (known->state == MAC_GIVEN)
 		return;
-	known->address = from;
-	if (known->state == MAC_LEARNT)
+	memcpy(known->address.mac, mac, MAC_SIZE);
+	if (__builtin_expect(known->state == MAC_LEARNT, 1))
 		return;
 	known->state = MAC_LEARNT;
 	release_held(ports, port, false);
@@ -103,26 +104,25 @@ static void ask(struct ports *ports, struct live_port *port, const struct frame_
 	address_of_node(ports->topo, topo_far_node(ports->topo, fate->frame->in_port), key->family,
 			question.sender);
 	memcpy(question.target, key->dst, sizeof(question.target));
-	egress_tell(port, question, address_of(port, host));
+	egress_tell(port, question, *address_of(port, host));
 }
 
-/* A frame waits a little for the answer, since otherwise a host's first would often be lost. */
-static void route_out(struct ports *ports, struct live_port *port, const struct frame_fate *fate,
-		      struct rte_mbuf *mbuf)
+/* For a host whose MAC address is not known. A frame waits a little for the answer, since otherwise
+ * a host's first would often be lost. */
+static NEVER_INLINE void send_to_stranger(struct ports *ports, struct live_port *port,
+					  const struct frame_fate *fate, struct rte_mbuf *mbuf)
 {
 	const struct live_host *host = &ports->hosts[fate->frame->dst];
-	struct held_frame frame = {mbuf, fate->at, fate->frame->dst,
-				   vlan_priority(mbuf, &frame_detail(fate->frame)->headers)};
+	uint8_t priority = vlan_priority(mbuf, &frame_detail(fate->frame)->headers);
 
-	if (host->state < MAC_LEARNT)
-		ask(ports, port, fate);
+	ask(ports, port, fate);
 	if (host->state != MAC_UNKNOWN) {
-		send_to_host(port, host, &frame);
+		send_to_host(port, host, address_of(port, host), mbuf, fate->at, priority);
 		return;
 	}
 	if (!port->n_held)
 		port->held_until = fate->at + (wide_ps)HOLD_MS * ports->wall_ms;
-	port->held[port->n_held++] = frame;
+	port->held[port->n_held++] = (struct held_frame){mbuf, fate->frame->dst, priority};
 	if (port->n_held == MOST_HELD)
 		release_held(ports, port, true);
 }
@@ -139,10 +139,29 @@ static uint32_t untagged_size(const uint8_t *bytes, uint32_t size)
 	return size - tags;
 }
 
-static struct rte_mbuf *lose(struct ports *ports, enum drop_reason reason)
+static __attribute__((cold)) struct rte_mbuf *lose(struct ports *ports, enum drop_reason reason)
 {
 	ports->counters.lost[reason]++;
 	return NULL;
+}
+
+static NEVER_INLINE bool fits_with_tags(const struct live_port *port, const struct rte_mbuf *mbuf)
+{
+	return untagged_size(rte_pktmbuf_mtod(mbuf, const uint8_t *), mbuf->data_len) <=
+		       port->longest &&
+	       mbuf->data_len <= port->device.longest_frame;
+}
+
+static NEVER_INLINE struct rte_mbuf *copy_out(struct ports *ports, struct live_port *port,
+					      const struct rte_mbuf *mbuf)
+{
+	struct rte_mbuf *copy =
+		live_port_copy(port, rte_pktmbuf_mtod(mbuf, const uint8_t *), mbuf->data_len);
+
+	if (!copy)
+		return lose(ports, DROP_DEVICE_REFUSED);
+	mbuf_copy_notes(copy, mbuf);
+	return copy;
 }
 
 /* The mbuf for `port` to send: the frame's own if it is a device's. NULL if the frame is lost. */
@@ -150,26 +169,17 @@ static struct rte_mbuf *take_out(struct ports *ports, struct live_port *port,
 				 const struct frame_fate *fate)
 {
 	struct rte_mbuf *mbuf = frame_mbuf(fate->frame);
-	const uint8_t *bytes = rte_pktmbuf_mtod(mbuf, const uint8_t *);
 
 	if (!port)
 		return lose(ports, DROP_NO_PORT);
 	live_port_refresh(port, mbuf->data_len, fate->at);
-	if (mbuf->data_len > port->longest &&
-	    (untagged_size(bytes, mbuf->data_len) > port->longest ||
-	     mbuf->data_len > port->device.longest_frame))
+	if (mbuf->data_len > port->longest && !fits_with_tags(port, mbuf))
 		return lose(ports, port->longest ? DROP_TOO_BIG : DROP_DEVICE_REFUSED);
 	/* A NIC can send only from a pool that was laid out for DMA. */
-	if (mbuf->ol_flags & MBUF_LENT &&
-	    !(port->spec->kind->pci && mbuf->pool->flags & RTE_MEMPOOL_F_NO_IOVA_CONTIG))
+	if (frame_detail(fate->frame)->adopted &&
+	    !(port->uses_dma && mbuf->pool->flags & RTE_MEMPOOL_F_NO_IOVA_CONTIG))
 		return mbuf;
-
-	struct rte_mbuf *copy = live_port_copy(port, bytes, mbuf->data_len);
-
-	if (!copy)
-		return lose(ports, DROP_DEVICE_REFUSED);
-	mbuf_copy_notes(copy, mbuf);
-	return copy;
+	return copy_out(ports, port, mbuf);
 }
 
 static bool was_overtaken(struct ports *ports, const struct frame *frame)
@@ -195,20 +205,12 @@ uint32_t egress_target(const struct ports *ports, const struct frame *frame)
 					detail->headers.key.dst);
 }
 
-/* A switch's answer belongs to no flow. Another flow may have taken the place of the frame's. */
-static void tally(struct ports *ports, const struct frame_fate *fate, bool delivered)
+/* For a frame whose flow has lost its place to another. */
+static NEVER_INLINE void tally_evicted(struct ports *ports, const struct frame_fate *fate,
+				       bool delivered)
 {
 	const struct frame *frame = fate->frame;
 	const struct frame_detail *detail = frame_detail(frame);
-	struct recent_flow *flow = frame->owner;
-
-	if (!flow)
-		return;
-	if (flow->first_serial <= detail->serial) {
-		flow_tally_add(&flow->seen.tally, fate->at, frame->length, delivered);
-		return;
-	}
-
 	struct live_flow seen = {detail->headers.key, detail->src, egress_target(ports, frame),
 				 .has_deeper = detail->headers.deeper_kind};
 
@@ -216,49 +218,81 @@ static void tally(struct ports *ports, const struct frame_fate *fate, bool deliv
 	heavy_flows_add(&ports->flows->heavy, &seen, flow_key_hash(&seen.key));
 }
 
-/* Returns whether the port has taken the frame's own mbuf. */
-static bool deliver(struct ports *ports, const struct frame_fate *fate,
-		    struct capture_writer *capture)
+/* A switch's answer belongs to no flow. */
+static ALWAYS_INLINE void tally(struct ports *ports, const struct frame_fate *fate, bool delivered)
 {
 	const struct frame *frame = fate->frame;
-	struct live_port *port = ports_of_node(ports, frame->dst);
+	struct recent_flow *flow = frame->owner;
+
+	if (flow && flow->first_serial <= frame_detail(frame)->serial)
+		flow_tally_add(&flow->seen.tally, fate->at, frame->length, delivered);
+	else if (flow)
+		tally_evicted(ports, fate, delivered);
+}
+
+/* For a frame that leaves by no port. */
+static NEVER_INLINE void discard(struct ports *ports, const struct frame_fate *fate, bool delivered)
+{
+	tally(ports, fate, delivered);
+	if (frame_detail(fate->frame)->adopted)
+		rte_pktmbuf_free(frame_mbuf(fate->frame));
+}
+
+static void send_out(struct ports *ports, const struct live_host *host,
+		     const struct frame_fate *fate, struct rte_mbuf *mbuf)
+{
+	struct live_port *port = host->port;
+
+	ports->job.size_bytes += mbuf->data_len;
+	if (port->spec->mode != MODE_ROUTED)
+		live_port_send(port, mbuf, fate->at, host->awaits_trains);
+	else if (host->state < MAC_LEARNT)
+		send_to_stranger(ports, port, fate, mbuf);
+	else
+		send_to_host(port, host, &host->address, mbuf, fate->at,
+			     vlan_priority(mbuf, &frame_detail(fate->frame)->headers));
+}
+
+static void deliver(struct ports *ports, const struct frame_fate *fate,
+		    struct capture_writer *capture)
+{
+	struct frame *frame = fate->frame;
+	const struct live_host *host = &ports->hosts[frame->dst];
 	struct rte_mbuf *own = frame_mbuf(frame);
 
 	if (frame->flags & FRAME_INSPECTED)
-		responder_settle_ttl(fate->frame);
+		responder_settle_ttl(frame);
 	if (frame->flags & FRAME_MARKED)
 		rewrite_mark(rte_pktmbuf_mtod(own, uint8_t *), own->data_len,
 			     &frame_detail(frame)->headers);
-
-	struct rte_mbuf *mbuf = take_out(ports, port, fate);
-
-	ports->counters.delivered++;
-	tally(ports, fate, mbuf);
-	ports->counters.reordered += frame->owner && was_overtaken(ports, frame);
 	if (capture)
 		capture_write(capture, fate->at, rte_pktmbuf_mtod(own, uint8_t *), own->data_len,
 			      own->data_len);
-	if (!mbuf)
-		return false;
-	ports->job.size_bytes += mbuf->data_len;
-	if (port->spec->mode == MODE_ROUTED)
-		route_out(ports, port, fate, mbuf);
-	else
-		live_port_send(port, mbuf, fate->at, ports->hosts[frame->dst].awaits_trains);
-	return mbuf == own;
+	ports->counters.delivered++;
+	if (frame->owner && was_overtaken(ports, frame))
+		ports->counters.reordered++;
+
+	struct rte_mbuf *mbuf = take_out(ports, host->port, fate);
+	bool frees_own = mbuf != own && frame_detail(frame)->adopted;
+
+	if (!mbuf) {
+		discard(ports, fate, false);
+		return;
+	}
+	tally(ports, fate, true);
+	send_out(ports, host, fate, mbuf);
+	if (__builtin_expect(frees_own, 0))
+		rte_pktmbuf_free_bulk(&(struct rte_mbuf *){own}, 1);
 }
 
 void egress_returned(struct job *job, const struct frame_fate *fate, struct capture_writer *capture)
 {
 	struct ports *ports = (struct ports *)job;
-	struct rte_mbuf *mbuf = frame_mbuf(fate->frame);
-	bool at_host = fate->delivered &&
-		       topo_is_host(ports->topo, ports->topo->ports[fate->frame->in_port].node);
 
-	if (!at_host)
-		tally(ports, fate, fate->delivered);
-	if (!(at_host && deliver(ports, fate, capture)) && mbuf->ol_flags & MBUF_LENT)
-		rte_pktmbuf_free(mbuf);
+	if (fate->delivered && fate->frame->in_port < ports->n_host_ports)
+		deliver(ports, fate, capture);
+	else
+		discard(ports, fate, fate->delivered);
 }
 
 void egress_give_up(struct ports *ports, struct live_port *port, wide_ps now)

@@ -31,7 +31,8 @@ static inline void flow_tally_add(struct flow_tally *tally, wide_ps at, uint32_t
 {
 	if (flow_tally_is_empty(tally))
 		tally->start = at;
-	tally->end = at > tally->end ? at : tally->end;
+	if (__builtin_expect(at >= tally->end, 1))
+		tally->end = at;
 	tally->packets += delivered;
 	tally->bytes += delivered ? bytes : 0;
 	tally->dropped += !delivered;

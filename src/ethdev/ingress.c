@@ -2,20 +2,36 @@
 #include <arpa/inet.h>
 #include <sys/param.h>
 
+#include "base/memory.h"
+#include "ethdev/mbufs.h"
 #include "ethdev/state.h"
 #include "ethdev/vlan.h"
 
-/* One frame on its way in. */
-struct arrival {
+/* What the frames of one burst share. It is passed by value, so that it stays in registers. */
+struct burst {
 	struct ports *ports;
 	struct live_port *port;
-	unsigned port_number;
-	bool may_lend;
-	struct rte_mbuf *mbuf; /* NULL once the fabric has it. */
-	uint8_t *bytes;
-	const struct headers *headers;
-	uint16_t *bucket; /* Of its flow. */
+	struct job_feed *feed;
+	uint32_t port_number, max_frame;
+	bool routed, has_pauses, may_lend;
 };
+
+/* What became of a frame's mbuf. */
+enum intake {
+	INTAKE_LENT, /* The fabric has it. */
+	INTAKE_SPENT,
+	INTAKE_NO_MEMORY,
+};
+
+static struct headers *headers_of(const struct rte_mbuf *mbuf)
+{
+	return &frame_detail(mbuf_frame(mbuf))->headers;
+}
+
+static uint8_t *bytes_of(const struct rte_mbuf *mbuf)
+{
+	return rte_pktmbuf_mtod(mbuf, uint8_t *);
+}
 
 bool ports_read(struct ports *ports)
 {
@@ -36,102 +52,110 @@ void ports_stamp(struct ports *ports, wide_ps now)
 }
 
 /* Returns false, for a caller that has dealt with the frame so. */
-static bool refuse(const struct arrival *in, enum drop_reason reason)
+static __attribute__((cold)) bool refuse(struct ports *ports, enum drop_reason reason)
 {
-	in->ports->counters.refused[reason]++;
+	ports->counters.refused[reason]++;
 	return false;
 }
 
-static void warn_of_gateway(const struct arrival *in, const struct neighbour_message *question)
+static void warn_of_gateway(const struct ports *ports, struct live_port *port,
+			    const struct neighbour_message *question)
 {
 	int family = question->family == FAMILY_IPV4 ? AF_INET : AF_INET6;
 	char sender[INET6_ADDRSTRLEN], target[INET6_ADDRSTRLEN];
 
-	if (in->port->warned_of_gateway || in->port->spec->gateways.count)
+	if (port->warned_of_gateway || port->spec->gateways.count)
 		return;
-	in->port->warned_of_gateway = true;
+	port->warned_of_gateway = true;
 	inet_ntop(family, question->sender, sender, sizeof(sender));
 	inet_ntop(family, question->target, target, sizeof(target));
-	warnings_add(in->ports->warnings,
+	warnings_add(ports->warnings,
 		     "%s: %s asks for %s, which is not the fabric's and gets no answer; if that is "
 		     "its gateway, add gateway=%s to the port",
-		     in->port->spec->device, sender, target, target);
+		     port->spec->device, sender, target, target);
 }
 
-static void meet_neighbour(const struct arrival *in, const struct neighbour_message *message)
+static void answer_neighbour(struct ports *ports, struct live_port *port,
+			     const struct rte_mbuf *mbuf, const struct neighbour_message *question)
 {
-	const struct endpoints *endpoints = &in->ports->placer.endpoints;
-	struct live_port *port = in->port;
-	struct neighbour_message answer = {.family = message->family};
-	uint32_t host = endpoints_host(endpoints, message->family, message->sender);
-	const struct live_port *home = ports_of_node(in->ports, host);
+	struct neighbour_message answer = {.family = question->family};
+	bool from_user = port->has_user && !memcmp(port->last_user.mac, question->mac, MAC_SIZE);
+	struct station to = {.vlan = vlan_id(mbuf)};
 
-	/* Others on the link ask too, so even a port's only host is known only by its address. */
-	if (home && home == port)
-		egress_learn(in->ports, port, host, message->mac, in->mbuf);
-	if (!neighbour_wants_answer(message))
-		return;
-
-	bool from_user = port->has_user && !memcmp(port->last_user.mac, message->mac, MAC_SIZE);
-	struct station to = {.vlan = vlan_id(in->mbuf)};
-
-	if (endpoints_node(endpoints, message->family, message->target) == TOPO_NONE &&
-	    !gateways_answer(&port->spec->gateways, message, from_user)) {
-		warn_of_gateway(in, message);
+	if (endpoints_node(&ports->placer.endpoints, question->family, question->target) ==
+		    TOPO_NONE &&
+	    !gateways_answer(&port->spec->gateways, question, from_user)) {
+		warn_of_gateway(ports, port, question);
 		return;
 	}
-	egress_learn(in->ports, port, TOPO_NONE, message->mac, in->mbuf);
-	memcpy(answer.sender, message->target, sizeof(answer.sender));
-	memcpy(answer.target, message->sender, sizeof(answer.target));
-	memcpy(to.mac, message->mac, MAC_SIZE);
+	egress_learn(ports, port, TOPO_NONE, question->mac, mbuf);
+	memcpy(answer.sender, question->target, sizeof(answer.sender));
+	memcpy(answer.target, question->sender, sizeof(answer.target));
+	memcpy(to.mac, question->mac, MAC_SIZE);
 	egress_tell(port, answer, to);
 }
 
-/* Returns whether the frame is one for routers to pass on. */
-static bool admit_routed(const struct arrival *in)
+/* Returns whether the frame is one of ARP or of neighbour discovery. */
+static NEVER_INLINE bool meet_neighbour(struct ports *ports, struct live_port *port,
+					const struct rte_mbuf *mbuf)
 {
-	const struct flow_key *key = &in->headers->key;
-	struct ip_frame ip = {in->bytes, in->mbuf->pkt_len, in->headers};
-	uint16_t type = load_be16(in->bytes + ETHER_TYPE_AT);
 	struct neighbour_message message;
 
-	if ((type != ETHERTYPE_IP && type != ETHERTYPE_IPV6 && type != ETHERTYPE_ARP) ||
-	    (in->port->spec->vlan != KEY_UNSET && in->port->spec->vlan != vlan_id(in->mbuf)))
-		return refuse(in, DROP_NOT_IP);
-	if (type != ETHERTYPE_IP &&
-	    neighbour_read(in->bytes, in->mbuf->data_len, in->headers, &message)) {
-		meet_neighbour(in, &message);
+	if (!neighbour_read(bytes_of(mbuf), mbuf->data_len, headers_of(mbuf), &message))
 		return false;
+
+	uint32_t host = endpoints_host(&ports->placer.endpoints, message.family, message.sender);
+
+	/* Others on the link ask too, so even a port's only host is known only by its address. */
+	if (ports_of_node(ports, host) == port)
+		egress_learn(ports, port, host, message.mac, mbuf);
+	if (neighbour_wants_answer(&message))
+		answer_neighbour(ports, port, mbuf, &message);
+	return true;
+}
+
+/* Returns whether the frame is a sound IP packet, and none that the port itself answers. */
+static ALWAYS_INLINE bool admit_routed(struct burst in, const struct rte_mbuf *mbuf)
+{
+	struct ip_frame ip = {bytes_of(mbuf), mbuf->pkt_len, headers_of(mbuf)};
+	const struct flow_key *key = &ip.headers->key;
+	uint16_t type = load_be16(ip.bytes + ETHER_TYPE_AT);
+
+	if (in.port->spec->vlan != KEY_UNSET && in.port->spec->vlan != vlan_id(mbuf))
+		return refuse(in.ports, DROP_NOT_IP);
+	if (type != ETHERTYPE_IP) {
+		if (type != ETHERTYPE_IPV6 && type != ETHERTYPE_ARP)
+			return refuse(in.ports, DROP_NOT_IP);
+		if (meet_neighbour(in.ports, in.port, mbuf))
+			return false;
 	}
 	if (key->family == FAMILY_MAC || !ip_is_sound(ip))
-		return refuse(in, DROP_MALFORMED);
-	if (ip_is_link_scoped(key->family, key->dst))
-		return false;
-	if (in->port->device.unfinished_checksums && in->mbuf->data_len == ip.size)
+		return refuse(in.ports, DROP_MALFORMED);
+	if (in.port->device.unfinished_checksums && mbuf->data_len == ip.size)
 		ip_complete_checksum(ip);
 	return true;
 }
 
-static bool admit(const struct arrival *in)
+static ALWAYS_INLINE bool admit(struct burst in, const struct rte_mbuf *mbuf)
 {
-	if (in->mbuf->data_len < ETHERNET_HEADER_SIZE)
-		return refuse(in, DROP_RUNT);
-	if (in->port->pause && load_be16(in->bytes + ETHER_TYPE_AT) == ETHERTYPE_MAC_CONTROL)
-		return !pause_hear(in->port->pause, in->mbuf, in->ports->read_at) &&
-		       refuse(in, DROP_MALFORMED);
-	if (in->port->spec->mode == MODE_ROUTED)
-		return admit_routed(in);
-	return in->mbuf->pkt_len <= MIN(in->ports->topo->max_frame, in->mbuf->data_len) ||
-	       refuse(in, DROP_TOO_BIG);
+	if (mbuf->data_len < ETHERNET_HEADER_SIZE)
+		return refuse(in.ports, DROP_RUNT);
+	if (in.has_pauses && load_be16(bytes_of(mbuf) + ETHER_TYPE_AT) == ETHERTYPE_MAC_CONTROL)
+		return !pause_hear(in.port->pause, mbuf, in.ports->read_at) &&
+		       refuse(in.ports, DROP_MALFORMED);
+	if (in.routed)
+		return admit_routed(in, mbuf);
+	/* An mbuf may hold less than max-frame. */
+	return (mbuf->pkt_len <= in.max_frame && mbuf->pkt_len <= mbuf->data_len) ||
+	       refuse(in.ports, DROP_TOO_BIG);
 }
 
 /* Returns false if memory runs out. */
-static bool place(const struct arrival *in, struct recent_flow *flow)
+static bool place(struct ports *ports, struct recent_flow *flow)
 {
-	struct ports *ports = in->ports;
 	const struct flow_key *key = &flow->seen.key;
 
-	if (in->port->spec->mode == MODE_TRANSPARENT)
+	if (ports->specs[flow->port].mode == MODE_TRANSPARENT)
 		return placer_deal(&ports->placer, flow->port, key, &flow->seen.src,
 				   &flow->seen.target);
 	flow->seen.src = placer_sender(&ports->placer, flow->port, key->family, key->src);
@@ -139,142 +163,182 @@ static bool place(const struct arrival *in, struct recent_flow *flow)
 	return true;
 }
 
+static bool stays_on_its_link(const struct ports *ports, const struct recent_flow *flow)
+{
+	return ports->specs[flow->port].mode == MODE_ROUTED &&
+	       ip_is_link_scoped(flow->seen.key.family, flow->seen.key.dst);
+}
+
 /* Returns NULL if memory runs out. */
-static struct recent_flow *find_flow(const struct arrival *in)
+static NEVER_INLINE struct recent_flow *add_flow(struct ports *ports, uint32_t port,
+						 const struct rte_mbuf *mbuf)
 {
-	struct recent_flow *flow =
-		recent_flows_find(in->ports->flows, in->bucket, &in->headers->key, in->port_number,
-				  in->ports->serial + 1);
+	struct recent_flow *flow = recent_flows_add(
+		ports->flows, mbuf->hash.rss, &headers_of(mbuf)->key, port, ports->serial + 1);
 
-	if (flow->sent)
+	flow->seen.has_deeper = headers_of(mbuf)->deeper_kind;
+	if (stays_on_its_link(ports, flow))
 		return flow;
-	flow->seen.has_deeper = in->headers->deeper_kind;
-	if (!place(in, flow))
+	if (!place(ports, flow))
 		return NULL;
-	return flow->seen.src == TOPO_NONE || flow_quota_claim(&in->ports->quota, flow) ? flow
-											: NULL;
+
+	bool to_host = topo_is_host(ports->topo, flow->seen.target);
+
+	flow->is_between_hosts = to_host && flow->seen.src != TOPO_NONE;
+	flow->dst = to_host ? flow->seen.target : flow->seen.src;
+	flow->far = ports_of_node(ports, flow->seen.target);
+	return flow->seen.src == TOPO_NONE || flow_quota_claim(&ports->quota, flow) ? flow : NULL;
 }
 
-/* Returns NULL if memory runs out. A frame that is too long is cut, so that the buffer of its first
- * switch can hold it. */
-static struct frame *make_frame(struct arrival *in, struct job_feed *feed)
+/* For a frame that is not between two hosts. Unless it is refused, it is addressed to its sender,
+ * and its first switch sees to it. */
+static NEVER_INLINE bool admit_stray(struct ports *ports, const struct recent_flow *flow,
+				     const struct rte_mbuf *mbuf)
 {
-	struct rte_mbuf *mbuf = in->mbuf;
-	uint16_t length = (uint16_t)MIN(mbuf->data_len, in->ports->topo->max_frame);
-	struct frame *frame =
-		in->may_lend ? frame_adopt(mbuf) : frame_alloc_fed(feed->frames, in->bytes, length);
+	if (stays_on_its_link(ports, flow))
+		return false;
+	if (flow->seen.src == TOPO_NONE)
+		return refuse(ports, DROP_UNKNOWN_SOURCE);
+	/* It is between others on the link, so it gets no answer, and teaches the port nothing. */
+	if (flow->seen.target == TOPO_NONE &&
+	    memcmp(bytes_of(mbuf), ports->items[flow->port].device.mac, MAC_SIZE))
+		return refuse(ports, DROP_NO_ROUTE);
+	return true;
+}
 
-	if (!frame)
-		return NULL;
-	if (in->may_lend) {
-		mbuf->pkt_len = mbuf->data_len = length;
-		mbuf->ol_flags |= MBUF_LENT;
-		in->mbuf = NULL;
-	} else {
+/* Returns NULL if memory runs out. */
+static NEVER_INLINE struct frame *copy_frame(struct job_feed *feed, const struct rte_mbuf *mbuf)
+{
+	struct frame *frame = frame_alloc_fed(feed->frames, bytes_of(mbuf), mbuf->data_len);
+
+	if (frame) {
 		mbuf_copy_notes(frame_mbuf(frame), mbuf);
-		frame_detail(frame)->headers = *in->headers;
+		frame_detail(frame)->headers = *headers_of(mbuf);
 	}
-	frame->length = length;
 	return frame;
-}
-
-/* Readies the switches for a routed frame. Returns false if memory runs out. */
-static bool expect(const struct arrival *in, const struct recent_flow *flow)
-{
-	struct ports *ports = in->ports;
-	struct live_port *far = ports_of_node(ports, flow->seen.target);
-
-	egress_learn(ports, in->port, flow->seen.src, in->bytes + MAC_SIZE, in->mbuf);
-	if (far)
-		live_port_refresh(far, in->mbuf->data_len, ports->read_at);
-	return topo_is_host(ports->topo, flow->seen.target) || flow->seen.target == TOPO_NONE ||
-	       responder_expect(ports->responder, flow->seen.target, ports->faults, ports->read_at);
 }
 
 /* A transparent port goes by DSCP, as a replay does, unless it sends pauses: those name the
  * priorities of tags. */
-static unsigned priority_of(const struct arrival *in)
+static ALWAYS_INLINE uint8_t channel_of(struct burst in, const struct rte_mbuf *mbuf)
 {
-	return in->port->pause && vlan_is_tagged(in->mbuf)
-		       ? load_be16(in->bytes + IP_AT) >> VLAN_PRIORITY_SHIFT
-		       : vlan_priority(in->mbuf, in->headers);
+	const struct topo *topo = in.ports->topo;
+
+	if (in.has_pauses && vlan_is_tagged(mbuf) && !topo->dscp.n_channels)
+		return (uint8_t)((load_be16(bytes_of(mbuf) + IP_AT) >> VLAN_PRIORITY_SHIFT) %
+				 topo->vcs);
+	if (in.routed && mbuf->ol_flags & MBUF_WAS_TAGGED && !topo->dscp.n_channels)
+		return (uint8_t)(vlan_priority(mbuf, headers_of(mbuf)) % topo->vcs);
+	return in.ports->channels[headers_of(mbuf)->dscp];
 }
 
-/* A frame for no host is addressed to its sender, and its first switch sees to it. */
-static bool feed_frame(struct arrival *in, struct recent_flow *flow, struct job_feed *feed)
+/* Readies a routed frame for its switches. One that is too long is cut, so that the buffer of its
+ * first switch can hold it. Returns the TTL for its struct frame_detail. */
+static ALWAYS_INLINE uint8_t ready_routed(struct burst in, const struct recent_flow *flow,
+					  struct rte_mbuf *mbuf)
 {
-	struct ports *ports = in->ports;
-	bool routed = in->port->spec->mode == MODE_ROUTED;
-	unsigned priority = priority_of(in);
-	struct frame *frame = !routed || expect(in, flow) ? make_frame(in, feed) : NULL;
+	struct live_port *far = flow->far;
+	uint32_t size = mbuf->data_len;
+
+	egress_learn(in.ports, in.port, flow->seen.src, bytes_of(mbuf) + MAC_SIZE, mbuf);
+	if (far)
+		live_port_refresh(far, size, in.ports->read_at);
+	if (__builtin_expect(mbuf->pkt_len > size || size > in.max_frame, 0)) {
+		mbuf->pkt_len = mbuf->data_len = (uint16_t)MIN(size, in.max_frame);
+		return 0;
+	}
+	/* Switches need not look at a frame that wants nothing of them but a lower TTL. */
+	return far && size <= far->longest
+		       ? ip_ttl((struct ip_frame){bytes_of(mbuf), size, headers_of(mbuf)})
+		       : 0;
+}
+
+static ALWAYS_INLINE enum intake feed_frame(struct burst in, struct recent_flow *flow,
+					    struct rte_mbuf *mbuf)
+{
+	struct ports *ports = in.ports;
+	uint8_t ttl = in.routed ? ready_routed(in, flow, mbuf) : 0, vc = channel_of(in, mbuf);
+	struct frame *frame = in.may_lend ? frame_adopt(mbuf) : copy_frame(in.feed, mbuf);
+	bool follows = flow->furthest_serial > ports->steady_since || flow->uncounted;
 
 	if (!frame)
-		return false;
+		return INTAKE_NO_MEMORY;
 	frame->owner = flow;
-	frame->dst =
-		topo_is_host(ports->topo, flow->seen.target) ? flow->seen.target : flow->seen.src;
-	frame->sequence = (uint32_t)flow->sent++;
-	if (ports->topo->dscp.n_channels)
-		frame->vc = topo_channel(ports->topo, in->headers->dscp);
-	else
-		frame->vc = priority ? (uint8_t)(priority % ports->topo->vcs) : 0;
-	if (flow->uncounted || flow->furthest_serial > ports->steady_since)
-		frame->flags |= FRAME_FOLLOWS;
-	if (routed) {
-		const struct live_port *far = ports_of_node(ports, flow->seen.target);
-
-		frame->flags |= FRAME_INSPECTED;
-		responder_defer_ttl(frame, far ? far->longest : 0);
-	}
+	frame->dst = flow->dst;
+	frame->sequence = flow->sent++;
+	frame->length = mbuf->data_len;
+	frame->vc = vc;
+	frame->flags =
+		FRAME_FED | (follows ? FRAME_FOLLOWS : 0) | (in.routed ? FRAME_INSPECTED : 0);
+	frame_detail(frame)->ttl = ttl;
 	frame_detail(frame)->src = flow->seen.src;
 	frame_detail(frame)->serial = ++ports->serial;
-	feed->inject(feed, frame, ports->read_at);
-	return !in->port->pause || pause_watch(in->port->pause, flow->seen.src, frame->vc,
-					       ports->hosts[flow->seen.src].queue_bytes);
+	if (in.has_pauses && !pause_watch(in.port->pause, flow->seen.src, vc,
+					  ports->hosts[flow->seen.src].queue_bytes))
+		return INTAKE_NO_MEMORY;
+	in.feed->inject(in.feed, frame, ports->read_at);
+	return in.may_lend ? INTAKE_LENT : INTAKE_SPENT;
 }
 
-/* Returns false if memory runs out. */
-static bool take(struct arrival *in, struct job_feed *feed)
+static ALWAYS_INLINE enum intake take(struct burst in, struct rte_mbuf *mbuf)
 {
-	if (!admit(in))
-		return true;
+	struct ports *ports = in.ports;
 
-	struct recent_flow *flow = find_flow(in);
+	if (!admit(in, mbuf))
+		return INTAKE_SPENT;
 
+	struct recent_flow *flow = recent_flows_find(ports->flows, mbuf->hash.rss,
+						     &headers_of(mbuf)->key, in.port_number);
+
+	if (__builtin_expect(!flow, 0))
+		flow = add_flow(ports, in.port_number, mbuf);
 	if (!flow)
-		return false;
-	if (flow->seen.src == TOPO_NONE)
-		refuse(in, DROP_UNKNOWN_SOURCE);
-	/* It is between others on the link, so it gets no answer, and teaches the port nothing. */
-	else if (flow->seen.target == TOPO_NONE &&
-		 memcmp(in->bytes, in->port->device.mac, MAC_SIZE))
-		refuse(in, DROP_NO_ROUTE);
-	else
-		return feed_frame(in, flow, feed);
+		return INTAKE_NO_MEMORY;
+	if (__builtin_expect(!flow->is_between_hosts, 0)) {
+		if (!admit_stray(ports, flow, mbuf))
+			return INTAKE_SPENT;
+		if (flow->seen.target != TOPO_NONE &&
+		    !responder_expect(ports->responder, flow->seen.target, ports->faults,
+				      ports->read_at))
+			return INTAKE_NO_MEMORY;
+	}
+	return feed_frame(in, flow, mbuf);
+}
+
+/* A template: the flags are constants in the copies that most frames take. */
+static ALWAYS_INLINE bool take_each(struct burst in, bool routed, bool has_pauses, bool may_lend)
+{
+	struct rte_mbuf **spent = in.port->in;
+
+	in.routed = routed;
+	in.has_pauses = has_pauses;
+	in.may_lend = may_lend;
+	for (struct rte_mbuf **mbuf = spent, **end = spent + in.port->n_in; mbuf < end; mbuf++) {
+		enum intake intake = take(in, *mbuf);
+
+		if (intake == INTAKE_NO_MEMORY)
+			return false;
+		if (intake == INTAKE_SPENT)
+			*spent++ = *mbuf;
+	}
+	mbufs_free(in.port->in, (unsigned)(spent - in.port->in));
 	return true;
 }
 
 static bool take_burst(struct ports *ports, struct live_port *port, struct job_feed *feed)
 {
-	struct arrival in = {ports, port, (unsigned)(port - ports->items),
-			     .may_lend = device_may_lend(&port->device)};
-	uint16_t *buckets[DEVICE_BURST];
-	unsigned count = port->n_in, unused = 0;
-	bool ok = true;
+	struct burst in = {ports, port, feed, (uint32_t)(port - ports->items),
+			   .max_frame = ports->topo->max_frame};
+	bool routed = port->spec->mode == MODE_ROUTED, may_lend = device_may_lend(&port->device),
+	     ok;
 
 	live_port_refresh(port, 1, ports->read_at); /* For the answers. */
-	for (unsigned i = 0; i < count; i++)
-		buckets[i] = recent_flows_bucket(ports->flows, port->in[i]->hash.rss);
-	for (unsigned i = 0; i < count; i++) {
-		in.mbuf = port->in[i];
-		in.bytes = rte_pktmbuf_mtod(in.mbuf, uint8_t *);
-		in.headers = &frame_detail(mbuf_frame(in.mbuf))->headers;
-		in.bucket = buckets[i];
-		ok = ok && take(&in, feed);
-		if (in.mbuf)
-			port->in[unused++] = in.mbuf;
-	}
-	rte_pktmbuf_free_bulk(port->in, unused);
+	if (port->pause || !may_lend)
+		ok = take_each(in, routed, port->pause, may_lend);
+	else if (routed)
+		ok = take_each(in, true, false, true);
+	else
+		ok = take_each(in, false, false, true);
 	port->n_in = 0;
 	return ok;
 }

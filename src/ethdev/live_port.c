@@ -2,7 +2,9 @@
 
 #include <sys/param.h>
 
-void live_port_look(struct live_port *port, wide_ps now)
+#include "base/memory.h"
+
+NEVER_INLINE void live_port_look(struct live_port *port, wide_ps now)
 {
 	struct device_link link = port->device.ops->link(&port->device);
 	uint32_t longest = (uint32_t)MIN(link.mtu, port->spec->mtu) + IP_AT;
@@ -10,6 +12,7 @@ void live_port_look(struct live_port *port, wide_ps now)
 	port->longest = link.up ? MIN(longest, port->device.longest_frame - VLAN_TAG_SIZE) : 0;
 	port->rate_bps = link.rate_bps;
 	port->looked_at = now;
+	port->stale_at = now + (wide_ps)10 * port->wall_ms;
 }
 
 struct rte_mbuf *live_port_copy(struct live_port *port, const uint8_t *bytes, uint32_t size)
@@ -24,7 +27,7 @@ struct rte_mbuf *live_port_copy(struct live_port *port, const uint8_t *bytes, ui
 	return mbuf;
 }
 
-static void send_burst(struct live_port *port)
+static NEVER_INLINE void send_burst(struct live_port *port)
 {
 	queues_send(&port->queues, port->out, port->n_out);
 	port->n_out = 0;
@@ -40,7 +43,7 @@ static void enqueue(struct live_port *port, struct rte_mbuf *mbuf)
 /* Without memory for it, the frame is only left out of the lateness. */
 static void note_arrival(struct live_port *port, wide_ps at)
 {
-	(void)array_push(&port->arrivals, at);
+	(void)array_push(&port->arrivals, (ps_t)at);
 }
 
 static void send_train(struct live_port *port, unsigned number)
@@ -56,7 +59,7 @@ static void send_train(struct live_port *port, unsigned number)
 
 /* A flow's trains all take one place, so that a frame which does not follow its flow's train sends
  * that train first. Returns whether a train took the frame. */
-static bool join_train(struct live_port *port, struct rte_mbuf *mbuf, wide_ps at)
+static NEVER_INLINE bool join_train(struct live_port *port, struct rte_mbuf *mbuf, wide_ps at)
 {
 	unsigned number = mbuf->hash.rss % MOST_TRAINS;
 	struct tcp_train *train = &port->trains[number];
@@ -75,7 +78,7 @@ static bool join_train(struct live_port *port, struct rte_mbuf *mbuf, wide_ps at
 
 void live_port_send(struct live_port *port, struct rte_mbuf *mbuf, wide_ps at, bool may_wait)
 {
-	if (port->device.takes_trains && may_wait && join_train(port, mbuf, at))
+	if (may_wait && join_train(port, mbuf, at))
 		return;
 	note_arrival(port, at);
 	enqueue(port, mbuf);
@@ -100,8 +103,8 @@ void live_port_flush(struct live_port *port, wide_ps now, struct histogram *late
 			send_train(port, (unsigned)__builtin_ctz(open));
 	if (port->n_out)
 		send_burst(port);
-	for (size_t i = 0; lateness && i < port->arrivals.count; i++)
-		histogram_add(lateness, (ps_t)(now - port->arrivals.items[i]));
+	if (lateness && port->arrivals.count)
+		histogram_add_ages(lateness, (ps_t)now, port->arrivals.items, port->arrivals.count);
 	port->arrivals.count = 0;
 }
 

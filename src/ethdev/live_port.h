@@ -20,7 +20,6 @@ struct station {
 
 struct held_frame {
 	struct rte_mbuf *mbuf;
-	wide_ps at;
 	uint32_t host;
 	uint8_t priority;
 };
@@ -32,12 +31,13 @@ struct live_port {
 	struct queues queues;
 	uint32_t longest;  /* The longest untagged frame that it can send, or 0 while it is down. */
 	uint64_t rate_bps; /* As struct device_link has it. */
-	wide_ps looked_at;
+	wide_ps looked_at, stale_at; /* When those two were looked up, and are to be again. */
+	bool uses_dma;
 	struct pause *pause; /* Or NULL. */
 	struct rte_mbuf *in[DEVICE_BURST], *out[DEVICE_BURST];
 	unsigned n_in, n_out;
-	ARRAY(wide_ps)
-	arrivals; /* Of the frames that have left since the last live_port_flush(). */
+	/* Of the frames that have left since the last live_port_flush(), modulo 2^64. */
+	ARRAY(ps_t) arrivals;
 	struct tcp_train trains[MOST_TRAINS];
 	uint32_t open_trains; /* A bit for each. */
 
@@ -55,8 +55,8 @@ void live_port_look(struct live_port *port, wide_ps now);
  * and every 100 µs while they do not. */
 static inline void live_port_refresh(struct live_port *port, uint32_t size, wide_ps now)
 {
-	if (now >=
-	    port->looked_at + (size > port->longest ? port->wall_ms / 10 : 10 * port->wall_ms))
+	if (__builtin_expect(now >= port->stale_at, 0) ||
+	    (size > port->longest && now >= port->looked_at + port->wall_ms / 10))
 		live_port_look(port, now);
 }
 

@@ -10,11 +10,8 @@
 /* A routed port took a VLAN tag out of the frame, and `vlan_tci` holds it. */
 #define MBUF_WAS_TAGGED (RTE_MBUF_F_LAST_FREE >> 2)
 
-/* The mbuf is a device's, and crosses the fabric without a copy. */
-#define MBUF_LENT (RTE_MBUF_F_LAST_FREE >> 3)
-
 /* The port made the frame, as for ARP, so the report does not count it. */
-#define MBUF_PORTS_OWN (RTE_MBUF_F_LAST_FREE >> 4)
+#define MBUF_PORTS_OWN (RTE_MBUF_F_LAST_FREE >> 3)
 
 /* Carries over to a copy of a frame what ports have noted of it. */
 static inline void mbuf_copy_notes(struct rte_mbuf *copy, const struct rte_mbuf *mbuf)

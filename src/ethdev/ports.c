@@ -77,16 +77,19 @@ static const struct job_ops ports_ops = {
 	.destroy = destroy,
 };
 
+static uint64_t rate_of_host(const struct topo *topo, uint32_t host)
+{
+	return topo_port_link(topo, topo->nodes[host].first_port)->rate_bps;
+}
+
 static void set_up_host(struct ports *ports, uint32_t number)
 {
-	uint64_t rate =
-		topo_port_link(ports->topo, ports->topo->nodes[number].first_port)->rate_bps;
+	uint64_t rate = rate_of_host(ports->topo, number);
 	struct live_host *host = &ports->hosts[number];
 
 	host->queue_bytes =
 		MAX((uint64_t)((wide_ps)rate * QUEUE_MS * ports->wall_ms / (8 * PS_PER_S)),
 		    LEAST_QUEUE_BYTES);
-	host->awaits_trains = wire_time(FULL_FRAME, rate) < TRAIN_WAIT_US * ports->wall_ms / 1000;
 	mac_of_host(number, host->address.mac);
 	host->address.vlan = VLAN_NONE;
 }
@@ -114,6 +117,7 @@ static bool add_port(struct ports *ports, const char *text, struct error *error)
 					   "joined by +",
 					   spec->device);
 	port->spec = spec;
+	port->uses_dma = spec->kind->pci;
 	port->wall_ms = ports->wall_ms;
 	port->pause = spec->pause ? pause_create(port, ports->topo, ports->number) : NULL;
 	if (spec->pause && !port->pause)
@@ -121,6 +125,7 @@ static bool add_port(struct ports *ports, const char *text, struct error *error)
 	for (size_t i = 0; i < spec->hosts.count; i++) {
 		struct live_host *host = &ports->hosts[spec->hosts.items[i]];
 
+		host->port = port;
 		if (spec->host_queue_bytes != KEY_UNSET)
 			host->queue_bytes = spec->host_queue_bytes;
 		if (spec->vlan != KEY_UNSET)
@@ -161,6 +166,9 @@ static bool set_up(struct ports *ports, const struct ports_config *config, struc
 		return error_no_memory(error);
 	for (uint32_t host = 0; host < ports->topo->n_hosts; host++)
 		set_up_host(ports, host);
+	ports->n_host_ports = topo_host_ports(ports->topo);
+	for (uint8_t dscp = 0; dscp < DSCP_VALUES; dscp++)
+		ports->channels[dscp] = topo_channel(ports->topo, dscp);
 	for (size_t i = 0; i < config->count; i++)
 		if (!add_port(ports, config->texts[i], error))
 			return !config->own_port && error_at(error, "--port %s", config->texts[i]);
@@ -216,6 +224,13 @@ static bool open_port(struct ports *ports, unsigned number, unsigned *next_lcore
 	if (!device_open(&port->device, &setting, error))
 		return false;
 	live_port_look(port, 0);
+	for (size_t i = 0; port->device.takes_trains && i < port->spec->hosts.count; i++) {
+		uint32_t host = port->spec->hosts.items[i];
+
+		ports->hosts[host].awaits_trains =
+			wire_time(FULL_FRAME, rate_of_host(ports->topo, host)) <
+			TRAIN_WAIT_US * ports->wall_ms / 1000;
+	}
 	return queues_start(&port->queues, next_lcore, error);
 }
 

@@ -5,27 +5,26 @@
 
 #include <rte_hash_crc.h>
 
-#include "base/array.h"
-#include "base/memory.h"
+/* DPDK's function asks at each word which instructions the processor has. */
+static uint64_t add_to_crc(uint64_t crc, uint64_t word)
+{
+#if defined(__x86_64__) && defined(__SSE4_2__)
+	return __builtin_ia32_crc32di(crc, word);
+#else
+	return rte_hash_crc_8byte(word, (uint32_t)crc);
+#endif
+}
 
 uint32_t flow_key_hash(const struct flow_key *key)
 {
-	uint64_t words[sizeof(*key) / sizeof(uint64_t)];
-	uint32_t hash = 0;
+	uint64_t hash = 0, word;
 
-	memcpy(words, key, sizeof(words));
-	for (size_t i = 0; i < ARRAY_LENGTH(words); i++)
-		hash = rte_hash_crc_8byte(words[i], hash);
+	for (size_t at = 0; at < sizeof(*key); at += sizeof(word)) {
+		memcpy(&word, (const char *)key + at, sizeof(word));
+		hash = add_to_crc(hash, word);
+	}
 	/* A CRC is linear, so flows that differ in a few bits could share its lowest. */
 	return (uint32_t)(hash * UINT64_C(0x9e3779b97f4a7c15) >> 32);
-}
-
-uint16_t *recent_flows_bucket(struct recent_flows *recent, uint32_t hash)
-{
-	uint16_t *bucket = recent->buckets[hash % ARRAY_LENGTH(recent->buckets)];
-
-	memory_prefetch(bucket);
-	return bucket;
 }
 
 static void settle(struct recent_flows *recent, struct live_flow *flow)
@@ -42,21 +41,16 @@ void recent_flows_settle(struct recent_flows *recent)
 		settle(recent, &recent->flows[i].seen);
 }
 
-struct recent_flow *recent_flows_find(struct recent_flows *recent, uint16_t *bucket,
-				      const struct flow_key *key, uint32_t port, uint64_t serial)
+struct recent_flow *recent_flows_add(struct recent_flows *recent, uint32_t hash,
+				     const struct flow_key *key, uint32_t port, uint64_t serial)
 {
-	for (unsigned i = 0; i < 2; i++) {
-		struct recent_flow *flow = &recent->flows[bucket[i]];
+	uint16_t *bucket = recent->buckets[hash % ARRAY_LENGTH(recent->buckets)];
 
-		if (!memcmp(&flow->seen.key, key, sizeof(*key)) && flow->port == port &&
-		    flow->first_serial)
-			return flow;
-	}
 	bucket[1] = bucket[0];
 	bucket[0] = (uint16_t)(recent->added++ % RECENT_FLOWS);
 	settle(recent, &recent->flows[bucket[0]].seen);
-	recent->flows[bucket[0]] =
-		(struct recent_flow){.seen.key = *key, .port = port, .first_serial = serial};
+	recent->flows[bucket[0]] = (struct recent_flow){
+		.seen.key = *key, .port = (uint16_t)port, .first_serial = serial};
 	return &recent->flows[bucket[0]];
 }
 

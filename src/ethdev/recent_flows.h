@@ -2,15 +2,20 @@
  * when one overtakes another. A new flow takes the oldest's place, so the memory is fixed. */
 #pragma once
 
+#include "base/array.h"
 #include "ethdev/heavy_flows.h"
 
 #define RECENT_FLOWS 16384
 
 struct recent_flow {
 	struct live_flow seen; /* Its tally is what `heavy` has not been given yet. */
-	uint32_t port;
+	uint16_t port;
 	bool uncounted; /* See flow_quota.h. */
-	uint64_t sent;
+	bool is_between_hosts;
+	uint32_t sent;
+	uint32_t dst; /* The host that its frames are addressed to: its target, or else its source.
+		       */
+	struct live_port *far;	  /* The target's port, or NULL. */
 	uint64_t first_serial;	  /* Frames before this were another flow's. 0 if it is free. */
 	uint64_t furthest_serial; /* Of those that have arrived. */
 };
@@ -32,12 +37,25 @@ struct recent_flows {
 
 uint32_t flow_key_hash(const struct flow_key *key);
 
-/* Where to look for the flow with that hash. It starts to fetch that, so ask a while ahead. */
-uint16_t *recent_flows_bucket(struct recent_flows *recent, uint32_t hash);
+/* The flow with that key and its hash, which came in at `port`; or NULL. */
+static inline struct recent_flow *recent_flows_find(struct recent_flows *recent, uint32_t hash,
+						    const struct flow_key *key, uint32_t port)
+{
+	const uint16_t *bucket = recent->buckets[hash % ARRAY_LENGTH(recent->buckets)];
 
-/* Finds the flow, or adds it with nothing sent. `serial` is the frame's, and above 0. */
-struct recent_flow *recent_flows_find(struct recent_flows *recent, uint16_t *bucket,
-				      const struct flow_key *key, uint32_t port, uint64_t serial);
+	for (unsigned i = 0; i < 2; i++) {
+		struct recent_flow *flow = &recent->flows[bucket[i]];
+
+		if (flow_keys_equal(&flow->seen.key, key) && flow->port == port &&
+		    flow->first_serial)
+			return flow;
+	}
+	return NULL;
+}
+
+/* Adds a flow that was not found. `serial` is its first frame's, and above 0. */
+struct recent_flow *recent_flows_add(struct recent_flows *recent, uint32_t hash,
+				     const struct flow_key *key, uint32_t port, uint64_t serial);
 
 /* Brings `heavy` up to date. */
 void recent_flows_settle(struct recent_flows *recent);

@@ -137,13 +137,6 @@ static struct ip_frame as_ip(const struct frame *frame)
 	return ip;
 }
 
-void responder_defer_ttl(struct frame *frame, uint32_t longest)
-{
-	struct ip_frame ip = as_ip(frame);
-
-	frame_detail(frame)->ttl = ip_end(ip) <= ip.size && ip.size <= longest ? ip_ttl(ip) : 0;
-}
-
 void responder_settle_ttl(struct frame *frame)
 {
 	if (frame_detail(frame)->ttl)

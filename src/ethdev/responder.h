@@ -20,9 +20,5 @@ bool responder_expect(struct responder *responder, uint32_t node, const fault_li
 struct verdict responder_inspect(struct responder *responder, struct job_switch *at,
 				 struct frame *frame, uint32_t target, uint32_t longest);
 
-/* Spares the switches a look at a routed frame that needs nothing of them but a lower TTL. Its
- * target is a host whose port can send `longest` bytes, or anything else if that is 0. */
-void responder_defer_ttl(struct frame *frame, uint32_t longest);
-
-/* Writes the TTL that the switches have left such a frame into its bytes. */
+/* Writes the `ttl` of a frame's struct frame_detail, if it has one, into its bytes. */
 void responder_settle_ttl(struct frame *frame);

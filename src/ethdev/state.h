@@ -10,6 +10,7 @@
 #include "ethdev/responder.h"
 
 struct live_host {
+	struct live_port *port; /* Or NULL. */
 	uint64_t queue_bytes;
 	wide_ps ask_at; /* It is not asked for its MAC address again before this. */
 	struct station address;
@@ -19,13 +20,15 @@ struct live_host {
 		MAC_LEARNT,
 		MAC_GIVEN,
 	} state;
-	bool awaits_trains; /* Its link is fast enough that a train's next frame is worth a wait. */
+	bool awaits_trains; /* Its port takes trains, and its link is fast enough for a wait. */
 };
 
 struct ports {
 	struct job job;
 	uint32_t number; /* Among the run's jobs. */
 	const struct topo *topo;
+	uint32_t n_host_ports;	       /* The ports of the fabric below this number are hosts'. */
+	uint8_t channels[DSCP_VALUES]; /* Of frames without a VLAN tag. */
 	const struct warnings *warnings;
 	const fault_list *faults;
 	ps_t wall_ms; /* The fabric's time that passes in a millisecond. */
@@ -50,9 +53,7 @@ struct ports {
 /* The port of a node, or NULL if it is no host or has none. */
 static inline struct live_port *ports_of_node(struct ports *ports, uint32_t node)
 {
-	return topo_is_host(ports->topo, node) && ports->placer.port_of[node] != NO_PORT
-		       ? &ports->items[ports->placer.port_of[node]]
-		       : NULL;
+	return topo_is_host(ports->topo, node) ? ports->hosts[node].port : NULL;
 }
 
 /* The node that a frame is for, or TOPO_NONE. One for no host is addressed to its sender. */

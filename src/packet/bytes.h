@@ -7,12 +7,18 @@
 
 static inline uint16_t load_be16(const uint8_t *at)
 {
-	return (uint16_t)(at[0] << 8 | at[1]);
+	uint16_t swapped;
+
+	memcpy(&swapped, at, sizeof(swapped));
+	return be16toh(swapped);
 }
 
 static inline uint32_t load_be32(const uint8_t *at)
 {
-	return (uint32_t)load_be16(at) << 16 | load_be16(at + 2);
+	uint32_t swapped;
+
+	memcpy(&swapped, at, sizeof(swapped));
+	return be32toh(swapped);
 }
 
 static inline void store_be16(uint8_t *at, uint16_t value)

@@ -24,6 +24,17 @@ struct flow_key {
 	uint32_t qp; /* RoCEv2's or InfiniBand's destination queue pair. */
 };
 
+/* In vectors, since gcc's memcmp() takes a word at a time. */
+static inline bool flow_keys_equal(const struct flow_key *a, const struct flow_key *b)
+{
+	typedef uint64_t words __attribute__((vector_size(16), aligned(4), may_alias));
+	const words *x = (const words *)a, *y = (const words *)b;
+	words differences = (x[0] ^ y[0]) | (x[1] ^ y[1]) | (x[2] ^ y[2]);
+
+	_Static_assert(sizeof(*a) == 3 * sizeof(words), "all of a key is compared");
+	return !(differences[0] | differences[1]);
+}
+
 /* The key of the frames that go the other way. */
 static inline struct flow_key flow_key_reversed(const struct flow_key *key)
 {

@@ -72,14 +72,19 @@ bool ip_is_sound(struct ip_frame frame)
 	if (!is_ipv4(frame))
 		return true;
 
-	/* In two parts, since the first has a fixed size and there are seldom options. */
+	/* In two parts, since the first has a fixed size and there are seldom options. In either
+	 * byte order, the words of a right header add up to a multiple of 0xffff. */
 	uint64_t sum = 0;
+	uint32_t word;
 
-	for (uint32_t at = IP_AT; at < IP_AT + IPV4_SIZE; at += 4)
-		sum += load_be32(frame.bytes + at);
-	for (uint32_t at = IP_AT + IPV4_SIZE; at < payload_at; at += 4)
-		sum += load_be32(frame.bytes + at);
-	return !checksum_of_sum(sum);
+	for (uint32_t at = IP_AT; at < IP_AT + IPV4_SIZE; at += sizeof(word)) {
+		memcpy(&word, frame.bytes + at, sizeof(word));
+		sum += word;
+	}
+	if (payload_at > IP_AT + IPV4_SIZE)
+		sum += htobe16((uint16_t)ip_sum(frame.bytes + IP_AT + IPV4_SIZE,
+						payload_at - IP_AT - IPV4_SIZE));
+	return sum % 0xffff == 0;
 }
 
 bool ip_is_group(enum key_family family, const uint8_t *address)

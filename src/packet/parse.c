@@ -5,6 +5,7 @@
 #include <netinet/in.h>
 #include <netinet/ip_icmp.h>
 
+#include "base/memory.h"
 #include "packet/address.h"
 #include "packet/bytes.h"
 #include "packet/cursor.h"
@@ -378,12 +379,53 @@ static void parse_deeper(struct cursor *cursor, struct headers *headers)
 	}
 }
 
-__attribute__((flatten)) void parse_headers(const struct link_type *link, const uint8_t *bytes,
-					    uint32_t size, struct headers *headers)
+__attribute__((flatten)) static NEVER_INLINE void parse_layers(const struct link_type *link,
+							       const uint8_t *bytes, uint32_t size,
+							       struct headers *headers)
 {
 	struct cursor cursor;
 
 	parse_outer(link, bytes, size, &cursor, headers);
 	if (cursor.payload != PAYLOAD_UNKNOWN)
 		parse_deeper(&cursor, headers);
+}
+
+/* Whether an Ethernet frame has all its fields at fixed places, as most have: it is untagged, and
+ * holds a whole IPv4 packet without options, of TCP or of UDP with nothing to find inside. */
+static bool is_plain(const uint8_t *bytes, uint32_t size)
+{
+	const uint8_t *ip = bytes + IP_AT;
+
+	if (size < IP_AT + IPV4_SIZE + UDP_SIZE ||
+	    load_be16(bytes + ETHER_TYPE_AT) != ETHERTYPE_IP || ip[0] != 0x45 ||
+	    load_be16(ip + 2) < IPV4_SIZE + UDP_SIZE ||
+	    load_be16(ip + 6) & (IPV4_MORE_FRAGMENTS | IPV4_FRAGMENT_OFFSET))
+		return false;
+
+	uint16_t dport = load_be16(ip + IPV4_SIZE + 2);
+
+	return ip[9] == IPPROTO_TCP || (ip[9] == IPPROTO_UDP && dport != ROCE_PORT &&
+					dport != VXLAN_PORT && dport != GENEVE_PORT);
+}
+
+void parse_headers(const struct link_type *link, const uint8_t *restrict bytes, uint32_t size,
+		   struct headers *restrict headers)
+{
+	const uint8_t *ip = bytes + IP_AT;
+
+	if (link != link_types || !is_plain(bytes, size)) {
+		parse_layers(link, bytes, size, headers);
+		return;
+	}
+	headers_clear(headers);
+	headers->l3_offset = IP_AT;
+	headers->l4_offset = IP_AT + IPV4_SIZE;
+	headers->dscp = ip[1] >> 2;
+	headers->ect = ecn_is_capable(ip[1]);
+	headers->key.family = FAMILY_IPV4;
+	headers->key.proto = ip[9];
+	memcpy(headers->key.src, ip + 12, 4);
+	memcpy(headers->key.dst, ip + 16, 4);
+	headers->key.sport = load_be16(ip + IPV4_SIZE);
+	headers->key.dport = load_be16(ip + IPV4_SIZE + 2);
 }

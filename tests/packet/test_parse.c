@@ -234,6 +234,29 @@ START_TEST(roce_has_a_queue_pair_once_it_is_captured)
 		ck_assert_uint_eq(parse(DLT_RAW, bytes, size).key.qp, size >= 36 ? 0xabcdef : 0);
 }
 
+/* Untagged TCP and UDP are read at fixed places, and the same packet behind a tag is not. */
+START_TEST(a_tag_changes_only_the_offsets_whatever_any_byte_of_the_packet_is)
+{
+	uint8_t plain[128], tagged[128];
+	uint32_t size =
+		unhex(MACS "0800" IPV4("0040", "4000", "11") "c000 12b6 0000 0000"
+							     "08000000 00abcdef" MACS "0800" UDP4,
+		      plain);
+
+	unhex(MACS "8100 0001", tagged);
+	for (unsigned value = 0; value <= UINT8_MAX; value++) {
+		plain[12 + _i] = (uint8_t)value;
+		memcpy(tagged + 16, plain + 12, size - 12);
+
+		struct headers found = parse(DLT_EN10MB, plain, size);
+		struct headers expected = parse(DLT_EN10MB, tagged, size + 4);
+
+		expected.l3_offset -= expected.l3_offset ? 4 : 0;
+		expected.l4_offset -= expected.l4_offset ? 4 : 0;
+		ck_assert_mem_eq(&found, &expected, sizeof(found));
+	}
+}
+
 START_TEST(any_link_header_counts_as_ethernets)
 {
 	ck_assert_uint_eq(link_type_length(link_type_find(DLT_EN10MB), 114), 114);
@@ -253,5 +276,7 @@ void add_tests(TCase *tests)
 	tcase_add_loop_test(tests, a_damaged_frame_has_a_deeper_key_only_with_its_kind, 0,
 			    ARRAY_LENGTH(deeper));
 	tcase_add_test(tests, roce_has_a_queue_pair_once_it_is_captured);
+	tcase_add_loop_test(
+		tests, a_tag_changes_only_the_offsets_whatever_any_byte_of_the_packet_is, 0, 30);
 	tcase_add_test(tests, any_link_header_counts_as_ethernets);
 }

@@ -7,10 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <rte_mbuf.h>
-#include <rte_memcpy.h>
-
 #include "base/memory.h"
+#include "ethdev/mbufs.h"
 
 static size_t ring_size(unsigned log2_slots)
 {
@@ -136,11 +134,23 @@ static unsigned slots_to_read(const struct memif_rings *rings, const struct memi
 	return MIN((uint16_t)(peers_place(rings, ring) - ring->next), ring->n_slots);
 }
 
-/* Reads one frame from the slots before `end`. Returns false if they do not hold it. */
-static bool read_frame(const struct memif_rings *rings, struct memif_ring *ring, uint16_t end,
-		       struct rte_mbuf *mbuf, uint32_t room)
+/* The call of memcpy() would cost more than the smallest frames' bytes do. */
+static ALWAYS_INLINE void copy(uint8_t *to, const uint8_t *from, size_t size)
 {
-	uint8_t *frame = rte_pktmbuf_mtod(mbuf, uint8_t *);
+	if (__builtin_expect(size < 32 || size > 64, 0)) {
+		memcpy(to, from, size);
+		return;
+	}
+	memcpy(to, from, 32);
+	memcpy(to + size - 32, from + size - 32, 32);
+}
+
+/* Reads one frame from the slots before `end`, however many it takes. Returns false if they do not
+ * hold it. */
+static NEVER_INLINE bool read_chain(const struct memif_rings *rings, struct memif_ring *ring,
+				    uint16_t end, struct rte_mbuf *mbuf, uint32_t room)
+{
+	uint8_t *frame = mbuf_hold(mbuf, 0, 0);
 	struct memif_slot slot;
 	uint64_t size = 0;
 	bool sound = true;
@@ -153,12 +163,46 @@ static bool read_frame(const struct memif_rings *rings, struct memif_ring *ring,
 		if (!buffer)
 			sound = false;
 		else if (size < room)
-			rte_memcpy(frame + size, buffer, MIN(slot.length, room - size));
+			memcpy(frame + size, buffer, MIN(slot.length, room - size));
 		size += slot.length;
 	} while (slot.flags & MEMIF_SLOT_CONTINUES && ring->next != end);
-	mbuf->pkt_len = (uint32_t)MIN(size, UINT32_MAX);
-	mbuf->data_len = (uint16_t)MIN(size, room);
+	mbuf_hold(mbuf, (uint32_t)MIN(size, UINT32_MAX), (uint32_t)MIN(size, room));
 	return sound && !(slot.flags & MEMIF_SLOT_CONTINUES);
+}
+
+/* How many of `most` slots, from the next on, come before the ring wraps. */
+static unsigned in_a_row(const struct memif_ring *ring, unsigned most)
+{
+	return MIN(most, ring->n_slots - (ring->next & (ring->n_slots - 1U)));
+}
+
+/* A run is slots in a row, in one region, that each hold a whole frame. Returns its length. */
+static unsigned read_run(const struct memif_rings *rings, struct memif_ring *ring,
+			 struct rte_mbuf **mbufs, unsigned most, uint32_t room)
+{
+	const volatile struct memif_slot *slots = slot_at(ring, ring->next);
+	uint16_t number = slots->region;
+	size_t count = 0, length = in_a_row(ring, most);
+
+	if (number >= rings->n_regions)
+		return 0;
+
+	struct memif_region region = rings->regions[number];
+
+	/* The frames are in the cache of the peer's core. */
+	for (size_t i = 0; i < length; i++)
+		memory_prefetch(region.start + slots[i].offset);
+	for (; count < length; count++) {
+		uint64_t offset = slots[count].offset;
+		uint32_t size = slots[count].length;
+
+		if (slots[count].flags & MEMIF_SLOT_CONTINUES || slots[count].region != number ||
+		    size > room || offset + size > region.size)
+			break;
+		copy(mbuf_hold(mbufs[count], size, size), region.start + offset, size);
+	}
+	ring->next += count;
+	return (unsigned)count;
 }
 
 unsigned memif_receive(struct device *device, const struct memif_rings *rings,
@@ -167,19 +211,22 @@ unsigned memif_receive(struct device *device, const struct memif_rings *rings,
 	unsigned slots = slots_to_read(rings, ring), wanted = MIN(slots, most), count = 0;
 	uint16_t first = ring->next, end = (uint16_t)(first + slots);
 
-	if (!wanted || rte_pktmbuf_alloc_bulk(device->pool, mbufs, wanted))
+	if (!wanted || !mbufs_take(device->pool, mbufs, wanted))
 		return 0;
-	/* The frames are in the cache of the peer's core. */
-	for (unsigned i = 0; i < wanted; i++)
-		memory_prefetch(rings->regions->start + slot_at(ring, first + i)->offset);
 	while (count < wanted && ring->next != end) {
-		if (read_frame(rings, ring, end, mbufs[count], device->longest_frame))
+		unsigned run = read_run(rings, ring, mbufs + count,
+					MIN(wanted - count, (uint16_t)(end - ring->next)),
+					device->longest_frame);
+
+		if (run)
+			count += run;
+		else if (read_chain(rings, ring, end, mbufs[count], device->longest_frame))
 			count++;
 		else
 			device->missed++;
 	}
 	if (count < wanted)
-		rte_pktmbuf_free_bulk(mbufs + count, wanted - count);
+		rte_mempool_put_bulk(device->pool, (void **)mbufs + count, wanted - count);
 	if (!rings->buffer_size) {
 		publish(rings, ring, ring->next);
 		return count;
@@ -208,8 +255,8 @@ static struct memif_slot empty_slot(const struct memif_rings *rings, const struc
 }
 
 /* Returns false, and takes no slot, if those before `end` cannot hold the frame. */
-static bool write_frame(const struct memif_rings *rings, struct memif_ring *ring, uint16_t end,
-			const struct rte_mbuf *mbuf)
+static NEVER_INLINE bool write_chain(const struct memif_rings *rings, struct memif_ring *ring,
+				     uint16_t end, const struct rte_mbuf *mbuf)
 {
 	const uint8_t *frame = rte_pktmbuf_mtod(mbuf, const uint8_t *);
 	uint32_t left = mbuf->data_len;
@@ -220,7 +267,7 @@ static bool write_frame(const struct memif_rings *rings, struct memif_ring *ring
 
 		if (!buffer)
 			return false;
-		rte_memcpy(buffer, frame, MIN(left, slot.length));
+		memcpy(buffer, frame, MIN(left, slot.length));
 		if (left > slot.length) {
 			frame += slot.length;
 			left -= slot.length;
@@ -238,15 +285,48 @@ static bool write_frame(const struct memif_rings *rings, struct memif_ring *ring
 	return false;
 }
 
+/* Writes a run, as read_run() reads one, and returns its length. */
+static unsigned write_run(const struct memif_rings *rings, struct memif_ring *ring,
+			  struct rte_mbuf *const *mbufs, unsigned most)
+{
+	volatile struct memif_slot *slots = slot_at(ring, ring->next);
+	uint32_t own_size = rings->buffer_size;
+	uint16_t number = slots->region;
+	size_t count = 0, length = in_a_row(ring, most);
+
+	if (number >= rings->n_regions)
+		return 0;
+
+	struct memif_region region = rings->regions[number];
+
+	for (; count < length; count++) {
+		uint64_t offset = slots[count].offset;
+		uint32_t size = mbufs[count]->data_len, room = own_size ?: slots[count].length;
+
+		if (slots[count].region != number || size > room || offset + room > region.size)
+			break;
+		copy(region.start + offset, rte_pktmbuf_mtod(mbufs[count], const uint8_t *), size);
+		slots[count].length = size;
+		slots[count].flags = 0;
+	}
+	ring->next += count;
+	return (unsigned)count;
+}
+
 void memif_send(struct device *device, const struct memif_rings *rings, struct memif_ring *ring,
 		struct rte_mbuf **mbufs, unsigned count)
 {
 	uint16_t first = ring->next, end = (uint16_t)(first + slots_to_write(rings, ring));
 
-	for (unsigned i = 0; i < count; i++)
-		if (!write_frame(rings, ring, end, mbufs[i]))
+	for (unsigned i = 0; i < count;) {
+		unsigned run = write_run(rings, ring, mbufs + i,
+					 MIN(count - i, (uint16_t)(end - ring->next)));
+
+		if (!run && !write_chain(rings, ring, end, mbufs[i]))
 			device_count_refused(device, mbufs[i]);
-	rte_pktmbuf_free_bulk(mbufs, count);
+		i += MAX(run, 1);
+	}
+	mbufs_free(mbufs, count);
 	if (ring->next == first)
 		return;
 	ring->has_sent = true;

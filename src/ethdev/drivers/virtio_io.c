@@ -3,6 +3,7 @@
 #include <sys/param.h>
 #include <sys/uio.h>
 
+#include "ethdev/mbufs.h"
 #include "ethdev/tcp_train.h"
 
 unsigned virtio_take(struct device *device, struct super_frame *super, struct rte_mbuf **mbufs,
@@ -11,13 +12,13 @@ unsigned virtio_take(struct device *device, struct super_frame *super, struct rt
 	unsigned count = MIN(super->frames_left, most);
 	bool train = super_frame_is_train(super);
 
-	if (!count || rte_pktmbuf_alloc_bulk(device->pool, mbufs, count))
+	if (!count || !mbufs_take(device->pool, mbufs, count))
 		return 0;
 	for (unsigned i = 0; i < count; i++) {
 		struct rte_mbuf *mbuf = mbufs[i];
 
-		mbuf->pkt_len = super_frame_cut(super, rte_pktmbuf_mtod(mbuf, uint8_t *),
-						device->longest_frame);
+		mbuf->pkt_len =
+			super_frame_cut(super, mbuf_hold(mbuf, 0, 0), device->longest_frame);
 		mbuf->data_len = (uint16_t)MIN(mbuf->pkt_len, device->longest_frame);
 		if (!train)
 			continue;
@@ -64,5 +65,5 @@ void virtio_send(struct device *device, int fd, struct rte_mbuf **mbufs, unsigne
 			if (!write_frame(fd, mbuf))
 				device_count_refused(device, mbuf);
 	}
-	rte_pktmbuf_free_bulk(mbufs, count);
+	mbufs_free(mbufs, count);
 }
