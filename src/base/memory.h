@@ -15,6 +15,9 @@
 #endif
 #define NEVER_INLINE __attribute__((noinline))
 
+/* For the seldom-taken half of a hop's step. Its callers keep their registers for the usual half. */
+#define COLD __attribute__((cold, noinline))
+
 /* As calloc(), but the block shares no cache line with another, a large one is in huge pages if
  * the kernel has them, and a count of 0 is no failure. Release it with free(). */
 void *memory_aligned(size_t count, size_t size);

@@ -291,7 +291,7 @@ static void reset_port(struct datapath *dp, uint32_t number, const struct link_c
 		scheduler_reset(&dp->links, number);
 	timeline_queue(&dp->tally.timeline, now, (int64_t)port->queued_bytes);
 	if (sending)
-		timeline_send(&dp->tally.timeline, port->kind->stage, now, port->idle_at, 0);
+		timeline_send_anywhere(&dp->tally.timeline, port->kind->stage, now, port->idle_at, 0);
 	port->idle_at = ps_max(port->idle_at, now);
 }
 

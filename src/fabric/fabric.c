@@ -214,13 +214,9 @@ static bool init_shard(struct fabric *fabric, struct shard *shard,
 	dp->links.memory = &dp->agenda.memory;
 	dp->busy = memory_aligned(topo->n_ports / 64 + 1, sizeof(*dp->busy));
 	dp->node = TOPO_NONE;
-	dp->next_handover = dp->handovers;
-	dp->next_reply = dp->replies;
-	dp->senders_ahead = dp->senders_end = dp->senders =
-		calloc(topo->n_ports + PORTS_AHEAD + 1, sizeof(*dp->senders));
 	dp->flow_paths = fabric->flow_paths;
 	dp->logs_first_uses = may_change(fabric);
-	if (!dp->busy || !dp->senders ||
+	if (!dp->busy ||
 	    !agenda_init(&dp->agenda, network->nodes, topo->n_nodes,
 			 (uint32_t)(shard - fabric->shards), network->n_shards, fabric->queues) ||
 	    !tally_init(&dp->tally, config->n_jobs, (uint32_t)fabric->stages.stages.count,
@@ -324,7 +320,6 @@ void fabric_destroy(struct fabric *fabric)
 		tally_clear(&shard->dp.tally);
 		number_set_clear(&shard->unreachable);
 		free(shard->dp.busy);
-		free(shard->dp.senders);
 		free(shard->departures.items);
 	}
 	for (uint32_t i = 0; i < network->jobs.count; i++)

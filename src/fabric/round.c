@@ -35,17 +35,12 @@ static void run_side(struct shard *shard, struct side *side, ps_t end)
 	struct agenda *agenda = &dp->agenda;
 	uint32_t n_hosts = dp->links.topo->n_hosts;
 	ps_t soon = end + 2 * shard->network->stride;
-	size_t number = (size_t)(side - agenda->sides);
-	/* A batch must then hold nothing for a node while that node reads its queues. */
-	bool sends_to_itself = shard->network->lookahead.joined[number][number];
 
 	unpark(dp, side, end);
 
 	const uint32_t *visiting = agenda->visiting;
 	uint32_t count = agenda_take_listed(agenda, side, end);
 
-	if (count > PREFETCH_LEAST_NODES)
-		prefetch_list_senders(dp, visiting, count);
 	for (uint32_t i = 0; i < count; i++) {
 		if (count > PREFETCH_LEAST_NODES)
 			prefetch_nodes(dp, visiting + i, count - i);
@@ -53,8 +48,6 @@ static void run_side(struct shard *shard, struct side *side, ps_t end)
 
 		ps_t next = dp->node < n_hosts ? host_visit(shard, end) : switch_visit(shard, end);
 
-		if (sends_to_itself)
-			datapath_flush(dp);
 		if (next < soon) {
 			agenda_list(agenda, dp->node, next);
 			side->next = ps_min(side->next, next);
@@ -63,7 +56,6 @@ static void run_side(struct shard *shard, struct side *side, ps_t end)
 		}
 	}
 	dp->node = TOPO_NONE;
-	datapath_flush(dp);
 	side->next = ps_min(side->next, side->parked.first);
 }
 
@@ -97,7 +89,7 @@ uint64_t shard_run(struct shard *shard, const struct round *round)
 		if (!due[i])
 			continue;
 		dp->handed_over = 0;
-		timeline_focus(&dp->tally.timeline, round->starts[i], round->ends[i]);
+		timeline_focus(&dp->tally.timeline, round->starts[i]);
 		run_side(shard, &sides[i], round->ends[i]);
 		if (dp->handed_over)
 			expect_arrivals(shard, i, round->starts[i]);

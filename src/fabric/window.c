@@ -187,12 +187,13 @@ static void forget_times(struct fabric *fabric)
 
 	for (uint32_t node = links->topo->n_hosts; node < links->topo->n_nodes; node++)
 		buffer_settle(shard, node, END_OF_EPOCH);
-	datapath_flush(&shard->dp);
 	for (uint32_t number = 0; number < links->topo->n_ports; number++) {
 		struct port *port = &links->ports[number];
 
 		port_read_feedback(&shard->dp, number, END_OF_EPOCH);
 		port->idle_at = 0;
+		for (uint32_t lane = 0; lane < links->n_lanes; lane++)
+			links_lane(links, number, lane)->open_until = 0;
 		forget_pauses(&fabric->network, number);
 		if (port->kind->faults && !port->kind->down)
 			port->kind->faults->broken_until = 0;

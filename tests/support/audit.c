@@ -99,8 +99,8 @@ static void audit_lane(struct audit *audit, uint32_t port, uint32_t number)
 		     hop->time != PS_NEVER; hop++)
 			count_cells(audit, port, number, hop->length);
 	for (const struct feedback *next =
-		     queue_feedback(&lane->feedback, &audit->dp->agenda.memory);
-	     !(kind->hop_flags[number] & HOP_HELD) && next->time != PS_NEVER; next++)
+		     queue_feedback(&links_mailbox(links, port, number)->feedback, &audit->dp->agenda.memory);
+	     !(link_hop_flags(kind, number) & HOP_HELD) && next->time != PS_NEVER; next++)
 		audit_free(audit, &audit->accounts[index], next->time,
 			   link_cost(kind, (uint32_t)next->amount));
 }
@@ -142,7 +142,7 @@ static void balance_signalled(const struct audit *audit, uint32_t port, uint32_t
 	unsigned seed = audit->seed;
 
 	for (const struct feedback *next =
-		     queue_feedback(&links->lanes[index].feedback, &audit->dp->agenda.memory);
+		     queue_feedback(&links_mailbox(links, port, number)->feedback, &audit->dp->agenda.memory);
 	     next->time != PS_NEVER; next++)
 		paused += next->amount;
 	require(buffer->bytes == account->arrived + account->freed);
@@ -167,7 +167,7 @@ static void balance(const struct audit *audit, uint32_t port, uint32_t number)
 		account->arrived + account->still_there <= size);
 	if (kind->controls[number] == CONTROL_CREDIT)
 		require(credit >= 0 && out + (uint64_t)credit == size);
-	else if (kind->hop_flags[number] & HOP_HELD)
+	else if (link_hop_flags(kind, number) & HOP_HELD)
 		balance_signalled(audit, port, number);
 	else if (kind->controls[number] == CONTROL_PFC_REPLAYED)
 		require(out ==

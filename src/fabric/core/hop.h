@@ -5,7 +5,9 @@
 
 enum hop_flag {
 	/* These stay with a frame from link to link. */
-	HOP_FIRST = 1 << 0,  /* No frame of its flow has crossed the link before it. */
+	/* It is the first of its flow on each link. Where flows' paths are tracked it only may be,
+	 * and each node's set of flows decides. */
+	HOP_FIRST = 1 << 0,
 	HOP_ECT = 1 << 1,    /* A switch may give it an ECN mark. */
 	HOP_MARKED = 1 << 2, /* A switch has given it one. */
 
@@ -29,14 +31,20 @@ enum hop_flag {
  * Queues are ordered by `time` and then `in_port`, which is the model's rule for ties.
  */
 struct hop {
-	ps_t time;	  /* When it joins the queue that it is in. */
-	uint32_t in_port; /* The port that it came in by, numbered across the fabric. */
-	uint16_t length;
-	uint8_t lane; /* Of the link that it came by. */
-	uint8_t flags;
+	ps_t time; /* When it joins the queue that it is in. */
 	union {
-		/* The ports that it is to leave the next switches by, the first in the lowest bits.
-		 * Each is numbered within its switch, from 1. At a 0 the switch must pick. */
+		struct {
+			uint32_t in_port; /* The port that it came in by, numbered across the fabric. */
+			uint16_t length;
+			uint8_t lane; /* Of the link that it came by. */
+			uint8_t flags;
+		};
+		uint64_t label; /* Those four, so that a port can rewrite them at once. */
+	};
+	union {
+		/* The ports that it is to leave this switch and the next ones by, the first in the
+		 * lowest bits. Each is numbered within its switch, from 1. At a 0 the switch must
+		 * pick. */
 		uint64_t path;
 		/* In the inbox of a cut-through switch: when its last bit leaves the sender. */
 		ps_t left_at;

@@ -30,7 +30,7 @@ struct queue {
 #define QUEUE_LEAST_BYTES ((size_t)256)
 
 /* Makes room at the tail. Returns false if memory runs out. */
-bool queue_make_room(struct queue *queue, size_t size, struct slab_cache *memory);
+COLD bool queue_make_room(struct queue *queue, size_t size, struct slab_cache *memory);
 
 /* Frees the array of an empty queue. */
 void queue_release(struct queue *queue, size_t size, struct slab_cache *memory);
@@ -56,35 +56,14 @@ static ALWAYS_INLINE void queue_trim(struct queue *queue, size_t size, struct sl
 		queue_release(queue, size, memory);
 }
 
-/* Starts to fetch an item, or the room at the tail if that comes sooner. */
-static ALWAYS_INLINE void queue_prefetch_item(const struct queue *queue, uint32_t index,
-					      size_t size)
+/* Starts to fetch the line that holds an item, and the `lines` - 1 after it. */
+static ALWAYS_INLINE void queue_prefetch(const struct queue *queue, uint32_t index, size_t size,
+					 unsigned lines)
 {
-	memory_prefetch((const char *)queue->items + MIN(index, queue->tail) * size);
-}
+	uintptr_t item = (uintptr_t)queue->items + index * size;
 
-/* Starts to fetch the front of a queue, and what is new in it: about as much as a round takes. */
-static ALWAYS_INLINE void queue_prefetch(const struct queue *queue, size_t size)
-{
-	uint32_t in_a_line = (uint32_t)(CACHE_LINE / size);
-
-	queue_prefetch_item(queue, queue->head, size);
-	queue_prefetch_item(queue, queue->tail, size);
-	if (size < sizeof(struct hop))
-		return;
-	for (uint32_t i = 1; i < 4; i++)
-		queue_prefetch_item(queue, queue->head + i * in_a_line, size);
-	for (uint32_t i = 0; i < 3; i++)
-		queue_prefetch_item(queue, queue->ordered - 1 + i * in_a_line, size);
-}
-
-/* Starts to fetch the room that the next items will take. */
-static ALWAYS_INLINE void queue_prefetch_tail(const struct queue *queue, size_t size)
-{
-	size_t next_line = MIN(queue->tail + CACHE_LINE / size, queue->capacity);
-
-	queue_prefetch_item(queue, queue->tail, size);
-	memory_prefetch((const char *)queue->items + next_line * size);
+	for (size_t i = 0; i < lines; i++)
+		memory_prefetch((const void *)(item + i * CACHE_LINE)); /* NOLINT(*-int-to-ptr) */
 }
 
 /* Both kinds of item begin with a time, and a number that settles ties. */
@@ -98,12 +77,13 @@ static ALWAYS_INLINE unsigned __int128 queue_key(const char *item)
 	return (unsigned __int128)time << 64 | order;
 }
 
-/* Returns where to write the new item, or NULL if memory runs out. */
+/* Returns where to write the new item. If memory runs out the item is lost, and `memory` has
+ * failed. */
 static ALWAYS_INLINE void *queue_append(struct queue *queue, size_t size, struct slab_cache *memory)
 {
 	if (__builtin_expect(queue->tail == queue->capacity, 0) &&
 	    !queue_make_room(queue, size, memory))
-		return NULL;
+		return memory->scrap;
 	return (char *)queue->items + queue->tail++ * size;
 }
 
@@ -125,13 +105,8 @@ static ALWAYS_INLINE void queue_insert(const char *first, char *item, const char
 	}
 }
 
-/* Orders the queue, and ends it with a sentinel whose time is PS_NEVER. It must not be empty. */
 static ALWAYS_INLINE void queue_order(struct queue *queue, size_t size, struct slab_cache *memory)
 {
-	const ps_t never = PS_NEVER;
-
-	if (queue->ordered == queue->tail)
-		return;
 	if (__builtin_expect(queue->tail - queue->ordered <= QUEUE_MOST_INSERTED, 1))
 		queue_insert((char *)queue->items + queue->head * size,
 			     (char *)queue->items + queue->ordered * size,
@@ -141,7 +116,13 @@ static ALWAYS_INLINE void queue_order(struct queue *queue, size_t size, struct s
 	else
 		queue_sort_feedback(queue, memory);
 	queue->ordered = queue->tail;
-	memcpy((char *)queue->items + queue->tail * size, &never, sizeof(never));
+}
+
+/* Ends a queue that has an array with a sentinel, whose time is PS_NEVER. Returns its front. */
+static ALWAYS_INLINE void *queue_front(struct queue *queue, size_t size)
+{
+	*(ps_t *)((char *)queue->items + queue->tail * size) = PS_NEVER;
+	return (char *)queue->items + queue->head * size;
 }
 
 /* Removes items from the front. An empty queue starts again, so that it stays in few cache lines.
@@ -155,37 +136,29 @@ static ALWAYS_INLINE void queue_remove(struct queue *queue, uint32_t count)
 	queue->tail &= kept;
 }
 
-/* As queue_remove(), given the new front. If just one hop is left, it too starts again. */
-static ALWAYS_INLINE void queue_remove_hops(struct queue *queue, const struct hop *front,
-					    uint32_t count)
+/* As queue_remove(), for an ordered queue whose new front is given. If just one hop is left, the
+ * queue starts again too. It is left with no sentinel. */
+static ALWAYS_INLINE void queue_remove_hops(struct queue *queue, const struct hop *front)
 {
-	uint32_t head = queue->head + count, left = queue->tail - head;
+	struct hop *items = queue->items;
+	uint32_t head = (uint32_t)(front - items), left = queue->tail - head;
 
-	if (!count)
-		return;
 	head &= -(uint32_t)(left > 1);
-	((struct hop *)queue->items)[head] = *front;
+	items[head] = *front;
 	queue->head = head;
 	queue->ordered = queue->tail = head + left;
-	((struct hop *)queue->items)[head + left].time = PS_NEVER;
 }
 
 static ALWAYS_INLINE void queue_push_hop(struct queue *queue, struct hop hop,
 					 struct slab_cache *memory)
 {
-	struct hop *place = queue_append(queue, sizeof(hop), memory);
-
-	if (place)
-		*place = hop;
+	*(struct hop *)queue_append(queue, sizeof(hop), memory) = hop;
 }
 
 static ALWAYS_INLINE void queue_push_feedback(struct queue *queue, struct feedback feedback,
 					      struct slab_cache *memory)
 {
-	struct feedback *place = queue_append(queue, sizeof(feedback), memory);
-
-	if (place)
-		*place = feedback;
+	*(struct feedback *)queue_append(queue, sizeof(feedback), memory) = feedback;
 }
 
 /* These order the queue and return its front. A sentinel follows the last item, and is all that an
@@ -196,8 +169,9 @@ static ALWAYS_INLINE const struct hop *queue_hops(struct queue *queue, struct sl
 
 	if (queue_is_empty(queue))
 		return &sentinel;
-	queue_order(queue, sizeof(struct hop), memory);
-	return (struct hop *)queue->items + queue->head;
+	if (queue->ordered != queue->tail)
+		queue_order(queue, sizeof(struct hop), memory);
+	return queue_front(queue, sizeof(struct hop));
 }
 
 static ALWAYS_INLINE const struct feedback *queue_feedback(struct queue *queue,
@@ -207,6 +181,7 @@ static ALWAYS_INLINE const struct feedback *queue_feedback(struct queue *queue,
 
 	if (queue_is_empty(queue))
 		return &sentinel;
-	queue_order(queue, sizeof(struct feedback), memory);
-	return (struct feedback *)queue->items + queue->head;
+	if (queue->ordered != queue->tail)
+		queue_order(queue, sizeof(struct feedback), memory);
+	return queue_front(queue, sizeof(struct feedback));
 }

@@ -5,6 +5,11 @@ static struct lane *lane_of(struct lane_ref ref)
 	return links_lane(ref.links, ref.port, ref.lane);
 }
 
+static struct queue *feedback_of(struct lane_ref ref)
+{
+	return &links_mailbox(ref.links, ref.port, ref.lane)->feedback;
+}
+
 static const struct link_kind *kind_of(struct lane_ref ref)
 {
 	return ref.links->ports[ref.port].kind;
@@ -37,8 +42,9 @@ static int64_t unlimited_credit(const struct link_kind *kind)
 	return CREDIT_UNLIMITED;
 }
 
-static ps_t never_opens(struct lane_ref ref, uint32_t cost, ps_t now)
+static ps_t never_opens(struct lane_ref ref, uint32_t cost, ps_t now, ps_t through)
 {
+	(void)through;
 	(void)ref;
 	(void)cost;
 	(void)now;
@@ -63,12 +69,12 @@ static int64_t whole_buffer(const struct link_kind *kind)
 
 static void credits_catch_up(struct lane_ref ref, ps_t now)
 {
-	credit_take_all(lane_of(ref), kind_of(ref), now);
+	credit_take_all(lane_of(ref), feedback_of(ref), kind_of(ref), now + 1);
 }
 
-static ps_t credits_open_at(struct lane_ref ref, uint32_t cost, ps_t now)
+static ps_t credits_open_at(struct lane_ref ref, uint32_t cost, ps_t now, ps_t through)
 {
-	return credit_opens_at(lane_of(ref), kind_of(ref), cost, now, now, ref.links->memory);
+	return credit_opens_at(lane_of(ref), feedback_of(ref), kind_of(ref), cost, now, through, ref.links->memory);
 }
 
 static bool credits_are_held(struct lane_ref ref, uint32_t cost, uint64_t held, ps_t now)
@@ -84,70 +90,113 @@ static bool credits_are_held(struct lane_ref ref, uint32_t cost, uint64_t held, 
  *
  * While the buffer would stay below the level for a pause even if nothing left it, the order of
  * comings and goings makes no difference. `credit` is then the room below that level, and a frame
- * counts as it starts. Otherwise `credit` is -1, and the lane's struct pfc_state is exact.
+ * counts as it starts. Otherwise `credit` is below 0, and the lane's struct pfc_state is exact.
  */
 
 struct replay {
 	const struct feedback *departure, *arrival;
-	uint64_t level, arriving_bytes, pauses;
+	uint64_t level, arriving_bytes;
 	bool paused;
 };
 
-static ALWAYS_INLINE struct replay replay_until(struct replay replay, const struct link_kind *kind,
-						ps_t end)
+static ALWAYS_INLINE struct replay replay_start(struct lane_ref ref)
 {
-	while (replay.departure->time < end || replay.arrival->time < end) {
-		if (queue_key((const char *)replay.departure) <
-		    queue_key((const char *)replay.arrival)) {
-			replay.level -= (uint64_t)replay.departure++->amount;
-			replay.paused &= replay.level > kind->resume_bytes;
-		} else {
-			replay.level += (uint64_t)replay.arrival->amount;
-			replay.arriving_bytes -= (uint64_t)replay.arrival++->amount;
-			replay.pauses += !replay.paused && replay.level >= kind->pause_bytes;
-			replay.paused |= replay.level >= kind->pause_bytes;
+	struct pfc_state *pfc = pfc_of(ref);
+
+	pfc->arrivals.ordered = pfc->arrivals.tail;
+	return (struct replay){queue_feedback(feedback_of(ref), ref.links->memory),
+			       queue_feedback(&pfc->arrivals, ref.links->memory), pfc->level,
+			       pfc->arriving_bytes, pfc->paused};
+}
+
+/* Goes through what the far buffer did before `end`, up to the first thing that has it pause or
+ * resume its sender. Returns the time of that, or PS_NEVER. It is included if it is before
+ * `changes_end`. */
+static ALWAYS_INLINE ps_t replay_to_change(struct replay *replay, const struct link_kind *kind,
+					   ps_t end, ps_t changes_end)
+{
+	uint64_t threshold = replay->paused ? kind->resume_bytes + 1 : kind->pause_bytes;
+
+	for (;;) {
+		const struct feedback *departure = replay->departure, *arrival = replay->arrival;
+		uint64_t leaves = -(uint64_t)(queue_key((const char *)departure) <
+					      queue_key((const char *)arrival));
+		ps_t time = ps_min(departure->time, arrival->time);
+		uint64_t arrived = (uint64_t)arrival->amount & ~leaves;
+		uint64_t level = replay->level + arrived - ((uint64_t)departure->amount & leaves);
+		bool changes = (level >= threshold) != replay->paused;
+
+		if (time >= end)
+			return PS_NEVER;
+		if (changes && time >= changes_end)
+			return time;
+		replay->level = level;
+		replay->arriving_bytes -= arrived;
+		replay->departure += leaves & 1;
+		replay->arrival += ~leaves & 1;
+		if (changes) {
+			replay->paused = !replay->paused;
+			return time;
 		}
 	}
-	return replay;
 }
 
-static ALWAYS_INLINE struct replay replay_start(struct lane *lane, struct pfc_state *pfc,
-						struct slab_cache *memory)
+/* Replays as far as `through`, but stops at a pause that comes after the lane has opened. It also
+ * stops where a frame that starts then could have arrived. */
+static ALWAYS_INLINE ps_t replay_until_open(struct lane_ref ref, struct replay *replay, ps_t now,
+					    ps_t through)
 {
-	return (struct replay){queue_feedback(&lane->feedback, memory),
-			       queue_feedback(&pfc->arrivals, memory),
-			       pfc->level,
-			       pfc->arriving_bytes,
-			       0,
-			       pfc->paused};
+	const struct link_kind *kind = kind_of(ref);
+	ps_t known = heard_before(kind, through);
+
+	for (;;) {
+		if (replay->paused) {
+			ps_t resume = replay_to_change(replay, kind, known, known);
+
+			if (resume == PS_NEVER)
+				return heard_at(kind, replay->departure->time);
+			now = ps_max(now, resume + kind->pause_delay);
+		}
+
+		ps_t end = known > now && known - now > kind->latency ? now + kind->latency : known;
+		ps_t pause = replay_to_change(replay, kind, end, heard_before(kind, now));
+
+		if (!replay->paused) {
+			lane_of(ref)->open_until = ps_min(pause, end) + kind->pause_delay;
+			return now;
+		}
+		ref.links->extras[ref.port].counts.pauses++;
+	}
 }
 
-static ps_t replayed_opens_at(struct lane_ref ref, uint32_t cost, ps_t now)
+static ps_t replayed_opens_at(struct lane_ref ref, uint32_t cost, ps_t now, ps_t through)
 {
 	const struct link_kind *kind = kind_of(ref);
 	struct lane *lane = lane_of(ref);
+	struct pfc_state *pfc = pfc_of(ref);
 
 	if (lane->credit >= 0) {
-		credit_take_all(lane, kind, now);
-		return now;
+		credit_take_all(lane, feedback_of(ref), kind, now + 1);
+		if (lane->credit >= cost)
+			return now;
+		pfc->level = kind->pause_bytes - 1 - (uint64_t)lane->credit;
+		lane->credit = -1;
 	}
 
-	struct pfc_state *pfc = pfc_of(ref);
-	struct replay before = replay_start(lane, pfc, ref.links->memory);
-	struct replay after = replay_until(before, kind, heard_before(kind, now));
-	uint64_t most = after.level + after.arriving_bytes;
+	struct replay before = replay_start(ref), after = before;
 
-	queue_remove(&lane->feedback, (uint32_t)(after.departure - before.departure));
+	now = replay_until_open(ref, &after, now, through);
+	queue_remove(feedback_of(ref), (uint32_t)(after.departure - before.departure));
 	queue_remove(&pfc->arrivals, (uint32_t)(after.arrival - before.arrival));
 	pfc->level = after.level;
 	pfc->arriving_bytes = after.arriving_bytes;
 	pfc->paused = after.paused;
-	if (after.pauses)
-		ref.links->extras[ref.port].counts.pauses += after.pauses;
-	if (after.paused)
-		return heard_at(kind, after.departure->time);
-	if (most + cost < kind->pause_bytes) {
+
+	uint64_t most = after.level + after.arriving_bytes;
+
+	if (!after.paused && most + cost < kind->pause_bytes) {
 		lane->credit = (int64_t)(kind->pause_bytes - 1 - most);
+		lane->open_until = 0;
 		pfc->arriving_bytes = 0;
 		queue_remove(&pfc->arrivals, queue_count(&pfc->arrivals));
 	}
@@ -161,52 +210,46 @@ static int64_t room_below_pause(const struct link_kind *kind)
 
 static void replayed_catch_up(struct lane_ref ref, ps_t now)
 {
-	replayed_opens_at(ref, 0, now);
-}
-
-static void replayed_overdrawn(struct lane_ref ref, uint32_t length, ps_t arrival)
-{
-	struct lane *lane = lane_of(ref);
-	struct pfc_state *pfc = pfc_of(ref);
-	int64_t credit = lane->credit + length;
-
-	if (credit >= 0)
-		pfc->level = kind_of(ref)->pause_bytes - 1 - (uint64_t)credit;
-	lane->credit = -1;
-	pfc->arriving_bytes += length;
-	queue_push_feedback(&pfc->arrivals, (struct feedback){arrival, ARRIVED, (int32_t)length},
-			    ref.links->memory);
+	replayed_opens_at(ref, 0, now, now);
 }
 
 /* The far buffer may have asked the sender to resume, and the request be on its way. */
 static bool replayed_is_held(struct lane_ref ref, uint32_t cost, uint64_t held, ps_t now)
 {
-	struct replay replay = replay_start(lane_of(ref), pfc_of(ref), ref.links->memory);
+	struct replay replay = replay_start(ref);
 
 	(void)cost;
-	return held > kind_of(ref)->resume_bytes &&
-	       replay_until(replay, kind_of(ref), now + 1).paused;
+	while (replay_to_change(&replay, kind_of(ref), now + 1, now + 1) != PS_NEVER)
+		continue;
+	return held > kind_of(ref)->resume_bytes && replay.paused;
 }
 
 /* PFC, signalled. The far switch keeps the buffer, and its feedback is pauses and resumes. `credit`
- * stays at -1, so that the port asks before every frame. */
+ * stays below 0, so that the port goes by `open_until` alone. */
 
-static ps_t signalled_opens_at(struct lane_ref ref, uint32_t cost, ps_t now)
+static ps_t signalled_opens_at(struct lane_ref ref, uint32_t cost, ps_t now, ps_t through)
 {
 	const struct link_kind *kind = kind_of(ref);
-	struct lane *lane = lane_of(ref);
-	struct pfc_state *pfc = pfc_of(ref);
-	const struct feedback *first = queue_feedback(&lane->feedback, ref.links->memory),
-			      *next = first;
+	struct queue *feedback = feedback_of(ref);
+	const struct feedback *first = queue_feedback(feedback, ref.links->memory), *next = first;
 
 	(void)cost;
-	for (; next->time < heard_before(kind, now); next++) {
-		links_count_pause(ref.links, ref.port, ref.lane, next->amount,
-				  heard_at(kind, next->time));
-		ref.links->extras[ref.port].counts.pauses += next->amount > 0;
+	for (;;) {
+		for (; next->time < heard_before(kind, now); next++) {
+			links_count_pause(ref.links, ref.port, ref.lane, next->amount,
+					  heard_at(kind, next->time));
+			ref.links->extras[ref.port].counts.pauses += next->amount > 0;
+		}
+		if (!pfc_of(ref)->paused) {
+			lane_of(ref)->open_until = ps_min(heard_at(kind, next->time), through + 1);
+			break;
+		}
+		now = heard_at(kind, next->time);
+		if (now > through)
+			break;
 	}
-	queue_remove(&lane->feedback, (uint32_t)(next - first));
-	return pfc->paused ? heard_at(kind, next->time) : now;
+	queue_remove(feedback, (uint32_t)(next - first));
+	return now;
 }
 
 static int64_t no_credit(const struct link_kind *kind)
@@ -217,14 +260,7 @@ static int64_t no_credit(const struct link_kind *kind)
 
 static void signalled_catch_up(struct lane_ref ref, ps_t now)
 {
-	signalled_opens_at(ref, 0, now);
-}
-
-static void signalled_overdrawn(struct lane_ref ref, uint32_t length, ps_t arrival)
-{
-	(void)length;
-	(void)arrival;
-	lane_of(ref)->credit = -1;
+	signalled_opens_at(ref, 0, now, now);
 }
 
 /* Since when the far buffer has had the sender paused, as of `now` there; or PS_NEVER. */
@@ -233,7 +269,7 @@ static ps_t paused_since(struct lane_ref ref, ps_t now)
 	ps_t since = pfc_of(ref)->paused ? pfc_of(ref)->changed_at : PS_NEVER;
 
 	for (const struct feedback *next =
-		     queue_feedback(&lane_of(ref)->feedback, ref.links->memory);
+		     queue_feedback(feedback_of(ref), ref.links->memory);
 	     next->time <= now; next++)
 		since = next->amount > 0 ? heard_at(kind_of(ref), next->time) : PS_NEVER;
 	return since;
@@ -261,15 +297,15 @@ static bool pooled_is_held(struct lane_ref ref, uint32_t cost, uint64_t held, ps
 }
 
 const struct flow_control_ops flow_controls[] = {
-	[CONTROL_NONE] = {0, unlimited_credit, credits_catch_up, never_opens, NULL, never_is_held},
-	[CONTROL_CREDIT] = {HOP_FEEDBACK, whole_buffer, credits_catch_up, credits_open_at, NULL,
+	[CONTROL_NONE] = {0, unlimited_credit, credits_catch_up, never_opens, never_is_held},
+	[CONTROL_CREDIT] = {HOP_FEEDBACK, whole_buffer, credits_catch_up, credits_open_at,
 			    credits_are_held},
 	[CONTROL_PFC_REPLAYED] = {HOP_FEEDBACK, room_below_pause, replayed_catch_up,
-				  replayed_opens_at, replayed_overdrawn, replayed_is_held},
+				  replayed_opens_at, replayed_is_held},
 	[CONTROL_PFC_SIGNALLED] = {HOP_HELD, no_credit, signalled_catch_up, signalled_opens_at,
-				   signalled_overdrawn, signalled_is_held},
+				   signalled_is_held},
 	[CONTROL_PFC_POOLED] = {HOP_HELD, no_credit, signalled_catch_up, signalled_opens_at,
-				signalled_overdrawn, pooled_is_held},
+				pooled_is_held},
 };
 
 void flow_control_catch_up(struct lane_ref ref, ps_t now)

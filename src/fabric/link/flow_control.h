@@ -1,8 +1,8 @@
 /*
- * What holds a sender back. A flow control is told that a frame starts, reads the feedback that the
- * far buffer has sent, and answers when the next frame may start.
+ * What holds a sender back. A flow control reads the feedback that the far buffer has sent, and
+ * answers when the next frame may start.
  *
- * None of it is events. Feedback lies in the lane's queue until the lane's `credit` no longer
+ * None of it is events. Feedback lies in the lane's mailbox until the lane's `credit` no longer
  * covers its front frame, and is read only up to the time that the port has come to.
  */
 #pragma once
@@ -20,12 +20,10 @@ struct flow_control_ops {
 	int64_t (*first_credit)(const struct link_kind *kind);
 	/* Reads all feedback up to `now`. */
 	void (*catch_up)(struct lane_ref ref, ps_t now);
-	/* Asked when `credit` is less than `cost`. Returns `now` if the frame may start then, and
-	 * else when there is next some feedback to read, or PS_NEVER. */
-	ps_t (*opens_at)(struct lane_ref ref, uint32_t cost, ps_t now);
-	/* Told when a frame has left `credit` below 0. The frame enters the far buffer at
-	 * `arrival`. */
-	void (*overdrawn)(struct lane_ref ref, uint32_t length, ps_t arrival);
+	/* Asked when neither `credit` nor `open_until` lets a frame of `cost` start at `now`. Returns
+	 * when it may. A time after `through` is only one before which it may not. It may read
+	 * feedback up to the earlier of the two, and the lane must start nothing before that. */
+	ps_t (*opens_at)(struct lane_ref ref, uint32_t cost, ps_t now, ps_t through);
 	/* Whether a lane that is closed at `now` stays so for as long as the far buffer holds
 	 * `held`. */
 	bool (*is_held)(struct lane_ref ref, uint32_t cost, uint64_t held, ps_t now);
@@ -43,42 +41,41 @@ static inline ps_t flow_control_heard_before(const struct link_kind *kind, ps_t 
 	return now < kind->latency ? 0 : now - kind->latency + 1;
 }
 
-/* Takes credits in their order until there are enough for `cost`, but none that comes after
- * `through`. Returns when a frame that is ready at `now` may start, or else when there is next a
- * credit to take, or PS_NEVER. These two are here so that the ports' loops can have them inline. */
-static ALWAYS_INLINE ps_t credit_opens_at(struct lane *lane, const struct link_kind *kind,
-					  int64_t cost, ps_t now, ps_t through,
-					  struct slab_cache *memory)
+/* The opens_at() of credits, which takes them in their order. It and the next two are here so that
+ * the ports' loops can have them inline. */
+static ALWAYS_INLINE ps_t credit_opens_at(struct lane *lane, struct queue *feedback,
+					  const struct link_kind *kind, int64_t cost, ps_t now,
+					  ps_t through, struct slab_cache *memory)
 {
-	const struct feedback *first = queue_feedback(&lane->feedback, memory), *next = first;
-	ps_t heard_before = flow_control_heard_before(kind, through);
+	const struct feedback *first = queue_feedback(feedback, memory), *next = first;
 	int64_t credit = lane->credit;
 
-	for (; next->time < heard_before; next++) {
-		credit += link_cost(kind, (uint32_t)next->amount);
-		if (credit >= cost) {
-			lane->credit = credit;
-			lane->feedback.head += (uint32_t)(next + 1 - first);
-			return ps_max(now, next->time + kind->latency);
-		}
+	for (ps_t heard_before = flow_control_heard_before(kind, now);;) {
+		for (; next->time < heard_before; next++)
+			credit += link_cost(kind, (uint32_t)next->amount);
+		if (credit >= cost)
+			break;
+		now = next->time == PS_NEVER ? PS_NEVER : next->time + kind->latency;
+		if (now > through)
+			break;
+		heard_before = next->time + 1;
 	}
 	lane->credit = credit;
-	queue_remove(&lane->feedback, (uint32_t)(next - first));
-	return next->time == PS_NEVER ? PS_NEVER : next->time + kind->latency;
+	queue_remove(feedback, (uint32_t)(next - first));
+	return now;
 }
 
-/* Takes all credits that have come by `now`, before which the port must start no frame. Their order
- * makes no difference. Those that are left move to the front, so the queue keeps to one or two
- * cache lines. */
-static ALWAYS_INLINE void credit_take_all(struct lane *lane, const struct link_kind *kind, ps_t now)
+/* Takes all credits that have come before `now`, before which the port must start no frame. Their
+ * order makes no difference. */
+static ALWAYS_INLINE void credit_take_all(struct lane *lane, struct queue *feedback,
+					  const struct link_kind *kind, ps_t now)
 {
-	struct queue *queue = &lane->feedback;
-	struct feedback *items = queue->items;
-	ps_t heard_before = flow_control_heard_before(kind, now);
+	struct feedback *items = feedback->items;
+	ps_t heard_before = now - ps_min(now, kind->latency);
 	int64_t credit = lane->credit;
 	uint32_t kept = 0;
 
-	for (size_t i = queue->head, tail = queue->tail; i < tail; i++) {
+	for (size_t i = feedback->head, tail = feedback->tail; i < tail; i++) {
 		struct feedback item = items[i];
 		uint32_t to_come = item.time >= heard_before;
 
@@ -87,6 +84,16 @@ static ALWAYS_INLINE void credit_take_all(struct lane *lane, const struct link_k
 		kept += to_come;
 	}
 	lane->credit = credit;
-	queue->head = queue->ordered = 0;
-	queue->tail = kept;
+	feedback->head = feedback->ordered = 0;
+	feedback->tail = kept;
+}
+
+/* A lane that replays the far buffer exactly starts a frame, which enters that buffer at `arrival`.
+ */
+static ALWAYS_INLINE void pfc_note_arrival(struct pfc_state *pfc, uint32_t length, ps_t arrival,
+					   struct slab_cache *memory)
+{
+	pfc->arriving_bytes += length;
+	queue_push_feedback(&pfc->arrivals, (struct feedback){arrival, ARRIVED, (int32_t)length},
+			    memory);
 }

@@ -9,19 +9,16 @@ static ALWAYS_INLINE void free_room(const struct transmitter *tx, uint32_t out_l
 	struct datapath *dp = tx->dp;
 	uint32_t lane = tx->n_lanes == 1 ? 0 : hop->lane;
 
-	if (hop->flags & HOP_FEEDBACK)
-		datapath_feed_back(dp, hop->in_port, lane,
+	if (hop->flags & HOP_FEEDBACK) {
+		datapath_feed_back(dp, hop->in_port, lane, tx->n_lanes,
 				   (struct feedback){end, FREED_BEFORE_ARRIVAL, hop->length});
-	else if (!tx->plain && hop->flags & HOP_HELD)
-		queue_push_feedback(
-			dp->frees,
-			(struct feedback){end, hop->in_port * tx->n_lanes + lane, hop->length},
-			&dp->agenda.memory);
-	else if (!tx->plain && tx->kind->pooled_queues >> out_lane & 1)
-		queue_push_feedback(
-			dp->frees,
-			(struct feedback){end, tx->number * tx->n_lanes + out_lane, hop->length},
-			&dp->agenda.memory);
+	} else if (!tx->plain && (hop->flags & HOP_HELD || tx->kind->pooled_queues >> out_lane & 1)) {
+		uint32_t account = hop->flags & HOP_HELD ? hop->in_port * tx->n_lanes + lane
+							 : tx->number * tx->n_lanes + out_lane;
+
+		queue_push_feedback(dp->frees, (struct feedback){end, account, hop->length},
+				    &dp->agenda.memory);
+	}
 }
 
 static ALWAYS_INLINE void count_joined(const struct transmitter *tx, uint32_t lane, uint64_t bytes)
@@ -57,7 +54,7 @@ static void shrink_backlog(const struct links *links, uint32_t port, uint32_t la
 
 /* A lane's queue during a visit: its front, and the first of its frames that has not joined. */
 struct cursor {
-	const struct hop *first, *front, *coming;
+	const struct hop *front, *coming;
 };
 
 /* Returns when the port is next to be visited. */
@@ -74,15 +71,13 @@ static ALWAYS_INLINE ps_t send_before(struct datapath *dp, uint32_t number, ps_t
 	uint64_t sent = 0;
 
 	for (uint32_t i = 0; i < tx.n_lanes; i++) {
-		const struct hop *front = queue_hops(&tx.lanes[i].frames, &dp->agenda.memory);
+		const struct hop *front = lane_frames(&tx.lanes[i], &dp->agenda.memory);
 
-		cursors[i] = (struct cursor){front, front, front + tx.lanes[i].n_joined};
+		cursors[i] = (struct cursor){front, front + tx.lanes[i].n_joined};
+		fronts[i] = front_of_hop(front);
 	}
 	for (;; sent++) {
-		for (uint32_t i = 0; i < tx.n_lanes; i++)
-			fronts[i] =
-				(struct front){cursors[i].front->time, cursors[i].front->length};
-		start = transmitter_next(&tx, fronts, bound);
+		start = transmitter_next(&tx, fronts, bound, true);
 		if (start.time >= bound)
 			break;
 		for (uint32_t i = 0; i < tx.n_lanes; i++)
@@ -95,54 +90,77 @@ static ALWAYS_INLINE ps_t send_before(struct datapath *dp, uint32_t number, ps_t
 		if (!tx.plain && dp->links.switches_decide)
 			shrink_backlog(&dp->links, number, start.lane, hop->length);
 		free_room(&tx, start.lane, hop, transmitter_send(&tx, start, hop, true, true));
+		fronts[start.lane] = front_of_hop(hop + 1);
 	}
 	if (sent) {
 		for (uint32_t i = 0; i < tx.n_lanes; i++) {
-			tx.lanes[i].n_joined = (uint32_t)(cursors[i].coming - cursors[i].front);
-			queue_remove_hops(&tx.lanes[i].frames, cursors[i].front,
-					  (uint32_t)(cursors[i].front - cursors[i].first));
-			queue_trim(&tx.lanes[i].frames, sizeof(struct hop), &dp->agenda.memory);
+			struct lane *lane = &tx.lanes[i];
+
+			if (tx.n_lanes > 1 && !lane->frames.items)
+				continue;
+			lane->n_joined = (uint32_t)(cursors[i].coming - cursors[i].front);
+			queue_remove_hops(&lane->frames, cursors[i].front);
+			queue_trim(&lane->frames, sizeof(struct hop), &dp->agenda.memory);
 		}
-		transmitter_sent(&tx, sent, bound);
+		transmitter_sent(&tx, sent);
 	}
 	return transmitter_next_visit(&tx, start, sent, bound);
 }
 
-/* Starts to fetch the frames at the front of a queue: about as many as a round sends. */
-static ALWAYS_INLINE void prefetch_frames(const struct queue *queue)
+/* When the last bit of a frame that is cut through leaves its sender. No rate ever changes where
+ * switches do not decide. */
+static ps_t left_at(const struct link_kind *sender, const struct hop *hop)
 {
-	const struct hop *hops = queue->items;
+	ps_t wire = link_wire_time(sender, hop->length);
 
-	for (uint32_t i = queue->head; i < MIN(queue->ordered, queue->head + 7); i++)
-		memory_prefetch(hops[i].frame);
+	return hop->time - sender->flight + wire - ps_min(wire, sender->head_wire);
 }
 
-/* Starts to fetch the ports that are to send soon, and the queues of those that are sooner still.
- */
-static ALWAYS_INLINE void prefetch_ports(struct datapath *dp, struct variant variant)
+/* Adjusts a hop for a switch that cuts through or has a dateline. Returns its lane at `port`. */
+static ALWAYS_INLINE uint32_t turn_to(const struct links *links, uint32_t port, struct hop *hop)
 {
-	if (dp->senders_ahead + PORTS_AHEAD / 2 >= dp->senders_end)
-		return;
+	const struct link_kind *out = links->ports[port].kind;
+	const struct link_kind *in = links->ports[links->peers[hop->in_port].port].kind;
 
-	size_t n_lanes = variant.lanes ? variant.lanes : dp->links.n_lanes;
-	size_t far = dp->senders_ahead[PORTS_AHEAD], near = dp->senders_ahead[PORTS_AHEAD / 2];
+	if (links->cuts_through)
+		hop->time = link_cut_through_time(out, hop->length, hop->time,
+						  left_at(in, hop) + in->latency);
+	return links->layer_bits ? link_dateline_lane(in, out, hop->lane) : hop->lane;
+}
 
-	dp->senders_ahead++;
-	memory_prefetch(&dp->links.ports[far]);
-	memory_prefetch(&dp->links.peers[far]);
-	for (size_t i = 0; i < n_lanes; i++) {
-		const struct lane *lane = &dp->links.lanes[near * n_lanes + i];
+static NEVER_INLINE void set_aside(struct datapath *dp, struct hop hop, struct queue *unrouted)
+{
+	const struct links *links = &dp->links;
 
-		memory_prefetch(&dp->links.lanes[far * n_lanes + i]);
-		queue_prefetch(&lane->frames, sizeof(struct hop));
-		queue_prefetch(&lane->feedback, sizeof(struct feedback));
+	if (links->cuts_through)
+		hop.left_at = left_at(links->ports[links->peers[hop.in_port].port].kind, &hop);
+	queue_push_hop(unrouted, hop, &dp->agenda.memory);
+}
+
+static ALWAYS_INLINE void deal(struct datapath *dp, struct node *node, struct queue *unrouted,
+			       struct variant variant)
+{
+	const struct links *links = &dp->links;
+	size_t n_lanes = variant.lanes ? variant.lanes : links->n_lanes;
+	uint32_t mask = (1U << links->path_bits) - 1, before_first = node->first_port - 1;
+	struct hop *hop = node->inbox.items, *end = hop + node->inbox.tail;
+	struct lane *lanes = links->lanes;
+	uint64_t *busy = dp->busy;
+
+	for (; hop < end; hop++) {
+		uint32_t step = (uint32_t)hop->path & mask, port = before_first + step;
+		uint32_t lane = n_lanes == 1 ? 0 : hop->lane;
+
+		if (__builtin_expect(!step, 0)) {
+			set_aside(dp, *hop, unrouted);
+			continue;
+		}
+		if (!variant.plain && (links->cuts_through || links->layer_bits))
+			lane = turn_to(links, port, hop);
+		lane_push(&lanes[port * n_lanes + lane], hop, &dp->agenda.memory);
+		busy[port / 64] |= UINT64_C(1) << port % 64;
 	}
-	if (!variant.plain && dp->flow_paths)
-		prefetch_frames(&dp->links.lanes[dp->senders_ahead[0] * n_lanes].frames);
-	if (dp->links.has_pfc) {
-		memory_prefetch(&dp->links.pfc[far * n_lanes]);
-		queue_prefetch(&dp->links.pfc[near * n_lanes].arrivals, sizeof(struct feedback));
-	}
+	node->inbox.tail = node->inbox.ordered = 0;
 }
 
 static ALWAYS_INLINE ps_t run_all(struct datapath *dp, const struct node *node, ps_t bound,
@@ -155,8 +173,6 @@ static ALWAYS_INLINE ps_t run_all(struct datapath *dp, const struct node *node, 
 		uint64_t *word = &dp->busy[first / 64];
 
 		for (uint64_t busy = datapath_busy_from(dp, first, end); busy; busy &= busy - 1) {
-			prefetch_ports(dp, variant);
-
 			uint32_t bit = (uint32_t)__builtin_ctzll(busy);
 			ps_t wake = send_before(dp, first / 64 * 64 + bit, bound, variant);
 
@@ -168,6 +184,10 @@ static ALWAYS_INLINE ps_t run_all(struct datapath *dp, const struct node *node, 
 }
 
 #define DEFINE_LOOPS(name, lanes, plain) \
+	static void deal_##name(struct datapath *dp, struct node *node, struct queue *unrouted) \
+	{ \
+		deal(dp, node, unrouted, (struct variant){lanes, plain}); \
+	} \
 	static void catch_up_##name(struct datapath *dp, uint32_t port, ps_t bound) \
 	{ \
 		send_before(dp, port, bound, (struct variant){lanes, plain}); \
@@ -176,7 +196,7 @@ static ALWAYS_INLINE ps_t run_all(struct datapath *dp, const struct node *node, 
 	{ \
 		return run_all(dp, node, bound, (struct variant){lanes, plain}); \
 	}
-#define OPS_ROW(name, lanes, plain) {catch_up_##name, run_all_##name},
+#define OPS_ROW(name, lanes, plain) {deal_##name, catch_up_##name, run_all_##name},
 
 VARIANTS(DEFINE_LOOPS)
 
@@ -212,12 +232,8 @@ static struct front front_of(struct datapath *dp, uint32_t number, uint32_t inde
 {
 	struct lane *lane = links_lane(&dp->links, number, index);
 
-	if (is_line(dp, number, index))
-		return (struct front){lane->line.head ? 0 : PS_NEVER, lane->line.length};
-
-	const struct hop *hop = queue_hops(&lane->frames, &dp->agenda.memory);
-
-	return (struct front){hop->time, hop->length};
+	return is_line(dp, number, index) ? front_of_line(&lane->line)
+					  : front_of_hop(lane_frames(lane, &dp->agenda.memory));
 }
 
 bool port_front(struct datapath *dp, uint32_t number, uint32_t lane, ps_t now, uint32_t *length)
@@ -272,9 +288,8 @@ uint64_t port_load(struct datapath *dp, uint32_t number, ps_t now)
 		load += dp->links.backlogs[lane_index(&dp->links, number, i)].cost;
 		if (tx.kind->controls[i] != CONTROL_CREDIT)
 			continue;
-		if (now >= tx.kind->latency &&
-		    queue_feedback(&tx.lanes[i].feedback, &dp->agenda.memory)->time <=
-			    now - tx.kind->latency) {
+		if (queue_feedback(&transmitter_mailbox(&tx, i)->feedback, &dp->agenda.memory)->time <
+		    flow_control_heard_before(tx.kind, now)) {
 			port_end_wait(dp, number, now);
 			flow_control_catch_up(transmitter_lane(&tx, i), now);
 		}

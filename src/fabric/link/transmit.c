@@ -15,17 +15,20 @@ unsigned variant_for(const struct links *links)
 	return row;
 }
 
-uint8_t transmitter_note_flow(struct datapath *dp, uint32_t port, const struct hop *hop, ps_t start)
+NEVER_INLINE bool transmitter_note_flow(struct datapath *dp, uint32_t port,
+					const struct frame *frame, ps_t start)
 {
-	const struct frame *frame = hop->frame;
-	bool first = false;
+	bool first = !dp->flow_paths;
 
-	if (!flow_paths_add(dp->flow_paths, dp->node, port - dp->agenda.nodes[dp->node].first_port,
-			    frame, &first) ||
-	    (first && dp->logs_first_uses &&
-	     !flow_paths_log(dp->flow_paths, dp->agenda.shard, port, frame, dp->epoch + start)))
+	if (dp->flow_paths &&
+	    (!flow_paths_add(dp->flow_paths, dp->node, port - dp->agenda.nodes[dp->node].first_port,
+			     frame, &first) ||
+	     (first && dp->logs_first_uses &&
+	      !flow_paths_log(dp->flow_paths, dp->agenda.shard, port, frame, dp->epoch + start))))
 		dp->tally.failed = true;
-	return (hop->flags & ~HOP_FIRST) | (first ? HOP_FIRST : 0);
+	if (first)
+		dp->links.extras[port].flows++;
+	return first;
 }
 
 static uint64_t bytes_queued(const struct links *links, uint32_t port, uint32_t lane)

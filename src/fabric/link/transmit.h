@@ -35,8 +35,21 @@ unsigned variant_for(const struct links *links);
 /* A lane's next frame. */
 struct front {
 	ps_t time; /* When it joins, or PS_NEVER if the lane has none. */
+	ps_t ready; /* No earlier: it is known not to start before this. */
 	uint32_t length;
 };
+
+static ALWAYS_INLINE struct front front_of_hop(const struct hop *hop)
+{
+	return (struct front){hop->time, hop->time, hop->length};
+}
+
+static ALWAYS_INLINE struct front front_of_line(const struct flow_line *line)
+{
+	ps_t time = line->head ? 0 : PS_NEVER;
+
+	return (struct front){time, time, line->length};
+}
 
 /* One port, during a visit. */
 struct transmitter {
@@ -45,6 +58,7 @@ struct transmitter {
 	struct lane *lanes;
 	const struct link_kind *kind;
 	const struct peer *peer;
+	struct queue *out; /* Where its frames go. */
 	uint32_t number, n_lanes;
 	bool plain;
 };
@@ -54,17 +68,27 @@ static ALWAYS_INLINE struct transmitter transmitter_of(struct datapath *dp, uint
 {
 	uint32_t n_lanes = variant.lanes ? variant.lanes : dp->links.n_lanes;
 	struct port *port = &dp->links.ports[number];
+	const struct peer *peer = &dp->links.peers[number];
 
 	if (!n_lanes)
 		__builtin_unreachable();
-	return (struct transmitter){dp,
-				    port,
-				    &dp->links.lanes[(size_t)number * n_lanes],
-				    port->kind,
-				    &dp->links.peers[number],
-				    number,
-				    n_lanes,
-				    variant.plain};
+	return (struct transmitter){
+		.dp = dp,
+		.port = port,
+		.lanes = &dp->links.lanes[(size_t)number * n_lanes],
+		.kind = port->kind,
+		.peer = peer,
+		.out = peer->posted ? &dp->outgoing : &dp->agenda.nodes[peer->node].inbox,
+		.number = number,
+		.n_lanes = n_lanes,
+		.plain = variant.plain,
+	};
+}
+
+static ALWAYS_INLINE struct mailbox *transmitter_mailbox(const struct transmitter *tx,
+							 uint32_t lane)
+{
+	return &tx->dp->links.mailboxes[(size_t)tx->peer->mailbox * tx->n_lanes + lane];
 }
 
 static ALWAYS_INLINE struct lane_ref transmitter_lane(const struct transmitter *tx, uint32_t lane)
@@ -72,35 +96,31 @@ static ALWAYS_INLINE struct lane_ref transmitter_lane(const struct transmitter *
 	return (struct lane_ref){&tx->dp->links, tx->number, lane};
 }
 
-/* Returns `now` if a frame of `length` may start then, and else when to ask again. The port starts
- * no other frame until `through`. */
+/* When a frame of `length` that is ready at `now` may start, as flow_control_ops.opens_at(). */
 static ALWAYS_INLINE ps_t transmitter_opens_at(const struct transmitter *tx, uint32_t number,
 					       uint32_t length, ps_t now, ps_t through)
 {
 	struct lane *lane = &tx->lanes[number];
 	uint32_t cost = link_cost(tx->kind, length);
 
-	if (lane->credit >= cost)
+	if (lane->credit >= cost || now < lane->open_until)
 		return now;
 	if (tx->kind->controls[number] == CONTROL_CREDIT)
-		return credit_opens_at(lane, tx->kind, cost, now, through, &tx->dp->agenda.memory);
+		return credit_opens_at(lane, &transmitter_mailbox(tx, number)->feedback, tx->kind,
+				       cost, now, through, &tx->dp->agenda.memory);
 	return flow_controls[tx->kind->controls[number]].opens_at(transmitter_lane(tx, number),
-								  cost, now);
+								  cost, now, through);
 }
 
-/* ACKs go first. A port with one data lane asks no scheduler. */
+/* ACKs go first. */
 static ALWAYS_INLINE uint32_t transmitter_pick(const struct transmitter *tx,
 					       const struct front *fronts, uint64_t open)
 {
 	const struct links *links = &tx->dp->links;
 	uint32_t data_lanes = links->data_lanes;
 
-	if (tx->n_lanes == 1)
-		return 0;
 	if (open >> data_lanes)
 		return data_lanes + (uint32_t)__builtin_ctzll(open >> data_lanes);
-	if (data_lanes == 1)
-		return 0;
 	if (tx->plain || !links->shares)
 		return scheduler_in_turn(links, tx->number, open);
 
@@ -119,39 +139,58 @@ struct start {
 	uint32_t lane;
 };
 
+/* A lane reads feedback ahead only if nothing can change its front before it starts. At a host,
+ * another data lane's frame may bring an event that does. */
 static ALWAYS_INLINE struct start transmitter_next(const struct transmitter *tx,
-						   const struct front *fronts, ps_t bound)
+						   struct front *fronts, ps_t bound, bool at_switch)
 {
-	ps_t now = fronts[0].time;
+	ps_t first = fronts[0].time;
 
 	for (uint32_t i = 1; i < tx->n_lanes; i++)
-		now = ps_min(now, fronts[i].time);
-	now = ps_max(now, tx->port->idle_at);
+		first = ps_min(first, fronts[i].time);
 
-	struct start start = {.waited_from = now};
+	struct start start = {.waited_from = ps_max(first, tx->port->idle_at)};
 
-	while (now < bound) {
+	if (tx->n_lanes == 1) {
+		start.time = start.waited_from >= bound
+				     ? start.waited_from
+				     : transmitter_opens_at(tx, 0, fronts[0].length,
+							    start.waited_from, bound - 1);
+		return start;
+	}
+	for (;;) {
+		ps_t now = fronts[0].ready;
 		uint64_t open = 0;
-		ps_t later = PS_NEVER;
 
-		for (uint32_t i = 0; i < tx->n_lanes; i++) {
+		for (uint32_t i = 1; i < tx->n_lanes; i++)
+			now = ps_min(now, fronts[i].ready);
+		start.time = now = ps_max(now, tx->port->idle_at);
+		if (now >= bound)
+			return start;
+		if (tx->n_lanes == 2 && tx->dp->links.data_lanes == 1) {
+			start.lane = fronts[1].ready <= now;
+
 			ps_t opens =
-				tx->n_lanes > 1 && fronts[i].time > now
-					? fronts[i].time
-					: transmitter_opens_at(tx, i, fronts[i].length, now,
-							       tx->n_lanes == 1 ? bound - 1 : now);
+				transmitter_opens_at(tx, start.lane, fronts[start.lane].length, now,
+						     at_switch || !start.lane ? bound - 1 : now);
 
-			open |= (uint64_t)(opens == now) << i;
-			later = ps_min(later, opens);
+			if (opens == now)
+				return start;
+			fronts[start.lane].ready = opens;
+			continue;
+		}
+		for (uint32_t i = 0; i < tx->n_lanes; i++) {
+			if (fronts[i].ready > now)
+				continue;
+			fronts[i].ready = transmitter_opens_at(tx, i, fronts[i].length, now,
+							       at_switch ? bound - 1 : now);
+			open |= (uint64_t)(fronts[i].ready == now) << i;
 		}
 		if (open) {
 			start.lane = transmitter_pick(tx, fronts, open);
-			break;
+			return start;
 		}
-		now = later;
 	}
-	start.time = now;
-	return start;
 }
 
 /* Counts in the frames of a lane that have joined by `now`, from `hop` on. Returns the first that
@@ -160,8 +199,10 @@ static ALWAYS_INLINE const struct hop *transmitter_join(const struct transmitter
 							const struct hop *hop, ps_t now)
 {
 	for (; hop->time <= now; hop++) {
-		tx->port->queued_bytes += hop->length;
-		timeline_queue(&tx->dp->tally.timeline, hop->time, hop->length);
+		uint32_t length = hop->length;
+
+		tx->port->queued_bytes += length;
+		timeline_queue(&tx->dp->tally.timeline, hop->time, length);
 	}
 	return hop;
 }
@@ -171,44 +212,22 @@ static ALWAYS_INLINE void transmitter_note_peak(const struct transmitter *tx)
 	tx->port->peak_queue_bytes = MAX(tx->port->peak_queue_bytes, tx->port->queued_bytes);
 }
 
-/* Returns the flags of a frame that starts, with HOP_FIRST as the node's set of flows has it. */
-uint8_t transmitter_note_flow(struct datapath *dp, uint32_t port, const struct hop *hop,
-			      ps_t start);
+/* For a frame with HOP_FIRST that starts: whether it is its flow's first on the link, which is then
+ * counted. */
+bool transmitter_note_flow(struct datapath *dp, uint32_t port, const struct frame *frame,
+			   ps_t start);
 
 /* Whether a frame that leaves that lane at `end` gets an ECN mark, which is then counted. */
 bool transmitter_draws_mark(struct datapath *dp, uint32_t port, uint32_t lane, ps_t end);
 
 /* No queue is longer than all of a port's together. */
-static ALWAYS_INLINE uint8_t transmitter_mark(const struct transmitter *tx, uint32_t lane,
-					      uint8_t flags, ps_t end)
+static ALWAYS_INLINE bool transmitter_marks(const struct transmitter *tx, uint32_t lane,
+					    uint8_t flags, ps_t end)
 {
-	if ((flags & (HOP_ECT | HOP_MARKED)) == HOP_ECT &&
-	    tx->port->queued_bytes >
-		    tx->kind->marking[tx->dp->links.marking_of_lane[lane]].kmin_bytes &&
-	    transmitter_draws_mark(tx->dp, tx->number, lane, end))
-		flags |= HOP_MARKED;
-	return flags;
-}
-
-/* Adjusts a hop for a far switch that cuts through or has a dateline. Returns its lane there. */
-static ALWAYS_INLINE uint32_t transmitter_look_ahead(const struct transmitter *tx, struct hop *next,
-						     uint32_t step, ps_t end)
-{
-	const struct links *links = &tx->dp->links;
-
-	if (!step) {
-		next->left_at = tx->kind->cuts_through ? end : next->path;
-		return next->lane;
-	}
-	if (!tx->kind->cuts_through && !links->layer_bits)
-		return next->lane;
-
-	const struct link_kind *out = links->ports[tx->peer->first_port + step - 1].kind;
-
-	if (tx->kind->cuts_through)
-		next->time = link_cut_through_time(out, next->length, next->time,
-						   end + tx->kind->latency);
-	return links->layer_bits ? link_dateline_lane(tx->kind, out, next->lane) : next->lane;
+	return (flags & (HOP_ECT | HOP_MARKED)) == HOP_ECT &&
+	       tx->port->queued_bytes >
+		       tx->kind->marking[tx->dp->links.marking_of_lane[lane]].kmin_bytes &&
+	       transmitter_draws_mark(tx->dp, tx->number, lane, end);
 }
 
 static ALWAYS_INLINE void transmitter_count(const struct transmitter *tx, struct start start,
@@ -222,9 +241,7 @@ static ALWAYS_INLINE void transmitter_count(const struct transmitter *tx, struct
 	port->bytes += length;
 	port->busy += end - start.time;
 	port->stalled += start.time - start.waited_from;
-	if (__builtin_expect(first, 0))
-		dp->links.extras[tx->number].flows++;
-	if (arrival < dp->window_end)
+	if (__builtin_expect(arrival < dp->window_end, 1))
 		dp->tally.last_arrival = ps_max(dp->tally.last_arrival, arrival);
 	else
 		tally_note_transit(&dp->tally,
@@ -241,51 +258,47 @@ static ALWAYS_INLINE ps_t transmitter_send(const struct transmitter *tx, struct 
 	struct datapath *dp = tx->dp;
 	const struct link_kind *kind = tx->kind;
 	struct lane *lane = &tx->lanes[start.lane];
-	uint32_t length = hop->length, step = (uint32_t)(hop->path & kind->path_mask);
+	uint64_t label = hop->label & (struct hop){.length = UINT16_MAX, .flags = HOP_CARRIED}.label;
+	uint32_t length = hop->length;
 	ps_t end = start.time + link_wire_time(kind, length), due = end;
-	uint8_t flags = hop->flags;
+	uint64_t path = hop->path >> kind->path_bits;
+	bool first = false;
 
-	if (!tx->plain && dp->flow_paths && start.lane < dp->links.data_lanes &&
-	    !(hop->frame->flags & (FRAME_CONTROL | FRAME_FOLLOWS)))
-		flags = transmitter_note_flow(dp, tx->number, hop, start.time);
-	if (!tx->plain && at_switch && dp->links.marks)
-		flags = transmitter_mark(tx, start.lane, flags, end);
-	if (!tx->plain && kind->cuts_through)
+	if (__builtin_expect(hop->flags & HOP_FIRST, !tx->plain))
+		first = transmitter_note_flow(dp, tx->number, hop->frame, start.time);
+	if (!tx->plain && at_switch && dp->links.marks &&
+	    transmitter_marks(tx, start.lane, hop->flags, end))
+		label |= (struct hop){.flags = HOP_MARKED}.label;
+	if (!tx->plain && kind->cuts_through) {
 		due = ps_min(end, start.time + kind->head_wire);
+		path = kind->stamps_left_at ? end : path;
+	}
+
+	struct hop *next = queue_append(tx->out, sizeof(*next), &dp->agenda.memory);
+
+	next->time = due + kind->flight;
+	next->label = label | kind->labels[start.lane] | (struct hop){.in_port = tx->peer->port}.label;
+	next->path = path;
+	next->frame = hop->frame;
 	tx->port->idle_at = end;
 	lane->credit -= link_cost(kind, length);
-	if (lane->credit < 0)
-		flow_controls[kind->controls[start.lane]].overdrawn(
-			transmitter_lane(tx, start.lane), length, due + kind->latency);
-	transmitter_count(tx, start, length, flags & HOP_FIRST, end);
+	if (lane->credit < 0 && kind->controls[start.lane] == CONTROL_PFC_REPLAYED)
+		pfc_note_arrival(&dp->links.pfc[(size_t)tx->number * tx->n_lanes + start.lane],
+				 length, due + kind->latency, &dp->agenda.memory);
+	transmitter_count(tx, start, length, first, end);
 	timeline_send(&dp->tally.timeline, kind->stage, start.time, end, dequeued ? length : 0);
-
-	struct hop next = {
-		.time = due + kind->flight,
-		.in_port = tx->peer->port,
-		.length = (uint16_t)length,
-		.lane = (uint8_t)start.lane,
-		.flags = (flags & HOP_CARRIED) | kind->hop_flags[start.lane],
-		.path = hop->path >> kind->path_bits,
-		.frame = hop->frame,
-	};
-	uint32_t next_lane = tx->plain ? start.lane : transmitter_look_ahead(tx, &next, step, end);
-
-	datapath_hand_over(dp, tx->peer, step, next_lane, tx->n_lanes, next);
 	return end;
 }
 
-/* To be called once a port has sent all that starts before `bound`: `count` frames, which is above
- * 0. A lane with credit in hand takes what has come, while that is still in cache. */
-static ALWAYS_INLINE void transmitter_sent(const struct transmitter *tx, uint64_t count, ps_t bound)
+/* To be called once a port has sent `count` frames, which is above 0. */
+static ALWAYS_INLINE void transmitter_sent(const struct transmitter *tx, uint64_t count)
 {
 	tx->dp->handed_over += count;
-	if (!tx->peer->posted)
+	if (tx->peer->posted)
+		datapath_post_hops(tx->dp, tx->peer);
+	else
 		agenda_list(&tx->dp->agenda, tx->peer->node,
 			    tx->dp->round_start + tx->kind->flight);
-	for (uint32_t i = 0; i < tx->n_lanes; i++)
-		if (tx->lanes[i].credit >= 0)
-			credit_take_all(&tx->lanes[i], tx->kind, bound - 1);
 }
 
 /* When the port is next to be visited, given the start that it could not make before `bound`. A
@@ -299,6 +312,6 @@ static ALWAYS_INLINE ps_t transmitter_next_visit(const struct transmitter *tx, s
 	if (sent)
 		return bound;
 	for (uint32_t i = 0; i < tx->n_lanes; i++)
-		tx->lanes[i].asleep = true;
+		transmitter_mailbox(tx, i)->asleep = true;
 	return start.time;
 }

@@ -25,7 +25,7 @@ static void request(struct shard *shard, uint32_t node, uint32_t index, bool pau
 	shard->dp.links.buffers[index].pausing = pause;
 	shard_switch(shard, node)->n_pausing += pause ? 1 : UINT32_MAX;
 	shard->dp.handed_over++;
-	datapath_feed_back(&shard->dp, index / n_lanes, index % n_lanes,
+	datapath_feed_back(&shard->dp, index / n_lanes, index % n_lanes, n_lanes,
 			   (struct feedback){now, 0, pause ? 1 : -1});
 	if (pause && network->watched_until && now >= network->watched_until[index]) {
 		network->watched_until[index] = now + network->topo->watchdog;

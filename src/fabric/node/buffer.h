@@ -35,7 +35,7 @@ static ALWAYS_INLINE void buffer_free(struct shard *shard, const struct hop *hop
 
 		dp->handed_over++;
 		datapath_feed_back(
-			dp, hop->in_port, hop->lane,
+			dp, hop->in_port, hop->lane, dp->links.n_lanes,
 			(struct feedback){at, instant ? FREED_AFTER_ARRIVAL : FREED_BEFORE_ARRIVAL,
 					  hop->length});
 	} else if (hop->flags & HOP_HELD) {

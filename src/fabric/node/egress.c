@@ -58,7 +58,7 @@ ALWAYS_INLINE void egress_enqueue(struct shard *shard, uint32_t port, const stru
 		backlog->bytes += hop->length;
 		backlog->cost += link_cost(kind, hop->length);
 	}
-	queue_push_hop(&dp->links.lanes[index].frames, *hop, &dp->agenda.memory);
+	lane_push(&dp->links.lanes[index], hop, &dp->agenda.memory);
 	datapath_mark_busy(dp, port);
 }
 
@@ -110,7 +110,6 @@ ALWAYS_INLINE void egress_route(struct shard *shard, struct hop *hop)
 	if (hop->path && !dp->links.cuts_through) {
 		port = first_port +
 		       (uint32_t)(hop->path & ((UINT64_C(1) << dp->links.path_bits) - 1)) - 1;
-		hop->path >>= dp->links.path_bits;
 	} else {
 		struct switch_choice asked = {
 			.choice = {.frame = hop->frame,
@@ -166,7 +165,7 @@ struct hop egress_originate(struct shard *shard, struct frame *frame, ps_t now)
 		.in_port = shard->cause,
 		.length = frame->length,
 		.lane = (uint8_t)(frame->vc << shard->dp.links.layer_bits),
-		.flags = HOP_LOCAL | (frame->flags & FRAME_FIRST ? HOP_FIRST : 0),
+		.flags = HOP_LOCAL | datapath_first_flag(&shard->dp, frame),
 		.frame = frame,
 	};
 }

@@ -89,7 +89,7 @@ static ALWAYS_INLINE bool take_from_line(struct shard *shard, struct flow_line *
 	if (!(frame->flags & (FRAME_WARMUP | FRAME_RESENT)))
 		histogram_add(shard->dp.tally.host_wait, now - turn.ready_at);
 	*hop = (struct hop){.length = frame->length,
-			    .flags = (frame->flags & FRAME_FIRST ? HOP_FIRST : 0) |
+			    .flags = datapath_first_flag(&shard->dp, frame) |
 				     (frame_is_ect(frame) ? HOP_ECT : 0),
 			    .path = turn.path,
 			    .frame = frame};
@@ -99,7 +99,7 @@ static ALWAYS_INLINE bool take_from_line(struct shard *shard, struct flow_line *
 static ALWAYS_INLINE struct hop take_from_queue(const struct transmitter *tx, struct start start)
 {
 	struct lane *lane = &tx->lanes[start.lane];
-	const struct hop *front = queue_hops(&lane->frames, &tx->dp->agenda.memory);
+	const struct hop *front = (struct hop *)lane->frames.items + lane->frames.head;
 	struct hop hop = *front;
 
 	lane->n_joined =
@@ -130,12 +130,8 @@ static ALWAYS_INLINE struct front front_of(const struct transmitter *tx, uint32_
 {
 	struct lane *lane = &tx->lanes[index];
 
-	if (is_line)
-		return (struct front){lane->line.head ? 0 : PS_NEVER, lane->line.length};
-
-	const struct hop *hop = queue_hops(&lane->frames, &tx->dp->agenda.memory);
-
-	return (struct front){hop->time, hop->length};
+	return is_line ? front_of_line(&lane->line)
+		       : front_of_hop(lane_frames(lane, &tx->dp->agenda.memory));
 }
 
 static ALWAYS_INLINE ps_t send_before(struct shard *shard, uint32_t number, ps_t bound,
@@ -154,12 +150,12 @@ static ALWAYS_INLINE ps_t send_before(struct shard *shard, uint32_t number, ps_t
 	struct hop hop;
 	uint64_t sent = 0;
 
+	fronts[0] = front_of(&tx, 0, true);
+	for (uint32_t i = 1; i < tx.n_lanes; i++)
+		fronts[i] = front_of(&tx, i, i < data_lanes);
 	for (;; sent++) {
 		bound = ps_min(bound, events->first);
-		fronts[0] = front_of(&tx, 0, true);
-		for (uint32_t i = 1; i < tx.n_lanes; i++)
-			fronts[i] = front_of(&tx, i, i < data_lanes);
-		start = transmitter_next(&tx, fronts, bound);
+		start = transmitter_next(&tx, fronts, bound, false);
 		if (start.time >= bound)
 			break;
 
@@ -173,9 +169,10 @@ static ALWAYS_INLINE ps_t send_before(struct shard *shard, uint32_t number, ps_t
 			send_into_down_link(shard, number, start, hop, dequeued);
 		else
 			transmitter_send(&tx, start, &hop, dequeued, false);
+		fronts[start.lane] = front_of(&tx, start.lane, !dequeued);
 	}
 	if (sent)
-		transmitter_sent(&tx, sent, bound);
+		transmitter_sent(&tx, sent);
 	return transmitter_next_visit(&tx, start, sent, bound);
 }
 
@@ -215,8 +212,8 @@ void nic_send_control(struct shard *shard, const struct frame *data, enum roce_k
 	}
 	flows_hold(shard, connection);
 	dp->tally.frames.sent++;
-	queue_push_hop(
-		&links_lane(&dp->links, route->port, dp->links.data_lanes)->frames,
-		(struct hop){now, .length = control->length, .path = route->path, .frame = control},
+	lane_push(
+		links_lane(&dp->links, route->port, dp->links.data_lanes),
+		&(struct hop){now, .length = control->length, .path = route->path, .frame = control},
 		&dp->agenda.memory);
 }

@@ -51,15 +51,16 @@ uint64_t path_find(const struct network *network, uint32_t port, const struct fr
 		return 0;
 	for (uint32_t shift = 0; shift + links->path_bits <= 64; shift += links->path_bits) {
 		const struct peer *peer = &links->peers[port];
+		uint32_t first_port = network->nodes[peer->node].first_port;
 		struct choice choice = {.frame = frame,
-					.in_port = (uint16_t)(peer->port - peer->first_port)};
+					.in_port = (uint16_t)(peer->port - first_port)};
 
 		if (peer->node == frame->dst || topo_is_host(network->topo, peer->node))
 			break;
 		port = routers_pick(network->routers, peer->node, &choice);
 		if (port == TOPO_NONE)
 			break;
-		path |= (uint64_t)(port - peer->first_port + 1) << shift;
+		path |= (uint64_t)(port - first_port + 1) << shift;
 	}
 	return path;
 }

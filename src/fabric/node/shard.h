@@ -9,7 +9,8 @@
 
 /* What a switch has besides its struct node and its ports. */
 struct switch_state {
-	/* Frames that have come, and wait for its latency or for more of their bits. */
+	/* Frames that it has taken from its inbox and has yet to route: they wait for its latency, for
+	 * more of their bits, or for their time to come. */
 	alignas(CACHE_LINE) struct queue delayed;
 	/* Frames that leave its receive buffers, each with its lane's index as its `order`. */
 	struct queue frees;

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #define FIRST_INTERVAL (10 * PS_PER_NS)
 #define FIRST_ROWS 16
@@ -23,7 +24,7 @@ static void set_interval(struct timeline *timeline, ps_t interval)
 	wide_ps first_row = early ? 0 : (wide_ps)timeline->epoch / interval;
 	__int128 end = (__int128)timeline->n_rows * interval - timeline->epoch;
 
-	timeline->focus_span = 0;
+	timeline->focus_span = timeline->refocus_after = 0;
 	timeline->interval = interval;
 	timeline->shift = interval > 1 ? 64 - (unsigned)__builtin_clzll(interval - 1) : 0;
 	timeline->magic = (uint64_t)(((wide_ps)1 << (63 + timeline->shift)) / interval + 1);
@@ -58,6 +59,12 @@ void timeline_restart(struct timeline *timeline, __int128 epoch)
 
 void timeline_move_epoch(struct timeline *timeline, wide_ps by)
 {
+	for (size_t row = 0; row < timeline->n_rows; row++) {
+		uint64_t *cells = timeline->cells + row * timeline->row_size;
+
+		for (size_t i = CELL_SENDING; i < timeline->row_size; i += 2)
+			cells[i + 1] -= cells[i] * (ps_t)by;
+	}
 	timeline->epoch += (__int128)by;
 	set_interval(timeline, timeline->interval);
 }
@@ -88,8 +95,9 @@ static bool add_rows(struct timeline *timeline)
 	return true;
 }
 
-/* Without memory for more rows, those that there are go on being merged. */
-void timeline_extend(struct timeline *timeline, ps_t time)
+/* Adds or merges rows until one holds `time`. Without memory for more, those that there are go on
+ * being merged. */
+static void cover(struct timeline *timeline, ps_t time)
 {
 	while (time >= timeline->end) {
 		if (timeline->n_rows > report_rows(timeline) || timeline->failed)
@@ -99,38 +107,81 @@ void timeline_extend(struct timeline *timeline, ps_t time)
 	}
 }
 
-void timeline_focus(struct timeline *timeline, ps_t from, ps_t to)
+static uint64_t index_of(const struct timeline *timeline, ps_t time)
 {
-	timeline->focus_span = 0;
-	if (from >= timeline->end || timeline->epoch + from < 0)
+	return (uint64_t)((wide_ps)timeline->magic * (2 * (time + timeline->skew)) >> 64) >>
+	       timeline->shift;
+}
+
+/* The row of a time that is covered. It lasts until more is covered. */
+static uint64_t *row_of(const struct timeline *timeline, ps_t time)
+{
+	return timeline->origin + index_of(timeline, time) * timeline->row_size;
+}
+
+/* How long after its row's start a time is. */
+static ps_t into_row(const struct timeline *timeline, ps_t time)
+{
+	return time + timeline->skew - index_of(timeline, time) * timeline->interval;
+}
+
+void timeline_queue_anywhere(struct timeline *timeline, ps_t time, int64_t bytes)
+{
+	cover(timeline, time);
+	row_of(timeline, time)[CELL_QUEUED] += (uint64_t)bytes;
+}
+
+void timeline_send_anywhere(struct timeline *timeline, size_t stage, ps_t start, ps_t end,
+			    uint64_t dequeued)
+{
+	cover(timeline, end);
+	timeline_book_send(row_of(timeline, start), row_of(timeline, end), stage, start, end,
+			   dequeued);
+}
+
+/* The multiplication is exact while the span times the interval is within 2 to the power of the
+ * shift, and it cannot overflow while the rows are fewer than the bits that are left can count. One
+ * row needs none. A quarter of the rows are before `time`, as frames are counted in late. */
+static NEVER_INLINE void refocus(struct timeline *timeline, ps_t time)
+{
+	const uint64_t one = UINT64_C(1) << TIMELINE_FOCUS_SHIFT;
+	ps_t interval = timeline->interval;
+
+	timeline->focus_span = timeline->refocus_after = 0;
+	if (time >= timeline->end || timeline->epoch + time < 0)
 		return;
 
-	ps_t into = from + timeline->skew - timeline_index(timeline, from) * timeline->interval;
+	size_t row = (size_t)(row_of(timeline, time) - timeline->cells) / timeline->row_size;
+	size_t rows = MAX(MIN(one / interval / interval, UINT64_MAX / one), 1);
+	size_t back = MIN(rows / 4, row), count = MIN(rows, timeline->n_rows - row + back);
 
-	if (into + (to - from) > timeline->interval)
-		return;
-	timeline->focus = timeline_row(timeline, from);
-	timeline->focus_from = from - ps_min(into, from);
-	timeline->focus_span = from - timeline->focus_from + timeline->interval - into;
+	timeline->focus = timeline->cells + (row - back) * timeline->row_size;
+	timeline->focus_from = time - into_row(timeline, time) - back * interval;
+	timeline->focus_span = count * interval;
+	timeline->focus_magic = count > 1 ? (one + interval - 1) / interval : 0;
+	timeline->refocus_after = MIN(count, rows / 2 + 1) * interval;
+}
+
+void timeline_focus(struct timeline *timeline, ps_t time)
+{
+	if (time - timeline->focus_from >= timeline->refocus_after)
+		refocus(timeline, time);
 }
 
 /* The bytes that had come by a row's start are rounded down. That depends only on the time, so rows
  * that are merged later hold what they would have held had they been merged before. */
-void timeline_deliver(struct timeline *timeline, ps_t end, ps_t wire, uint32_t bytes)
+static NEVER_INLINE void deliver_anywhere(struct timeline *timeline, ps_t end, ps_t wire,
+					  uint32_t bytes)
 {
-	if (end >= timeline->focus_from + wire && timeline_in_focus(timeline, end)) {
-		timeline->focus[CELL_DELIVERED] += bytes * TIMELINE_BYTE_PARTS;
-		return;
-	}
 	/* A switch may take delivery of a frame that arrived before a restart. */
 	if (timeline->epoch + end < 0)
 		return;
-	timeline_cover(timeline, end);
+	cover(timeline, end);
 
-	uint64_t *row = timeline_row(timeline, end), parts = bytes * TIMELINE_BYTE_PARTS,
+	uint64_t *row = row_of(timeline, end), parts = bytes * TIMELINE_BYTE_PARTS,
 		 left = parts;
 
-	for (ps_t back = end + timeline->skew - timeline_index(timeline, end) * timeline->interval;
+	for (ps_t back = into_row(timeline, end);
 	     back < wire && row > timeline->cells; back += timeline->interval) {
 		uint64_t before = (uint64_t)((wide_ps)parts * (wire - back) / wire);
 
@@ -139,6 +190,17 @@ void timeline_deliver(struct timeline *timeline, ps_t end, ps_t wire, uint32_t b
 		row -= timeline->row_size;
 	}
 	row[CELL_DELIVERED] += left;
+}
+
+void timeline_deliver(struct timeline *timeline, ps_t end, ps_t wire, uint32_t bytes)
+{
+	ps_t into = end - timeline->focus_from;
+
+	if (into < timeline->focus_span && into >= wire &&
+	    timeline_focused_row(timeline, into) == timeline_focused_row(timeline, into - wire))
+		timeline_focused_row(timeline, into)[CELL_DELIVERED] += bytes * TIMELINE_BYTE_PARTS;
+	else
+		deliver_anywhere(timeline, end, wire, bytes);
 }
 
 static wide_ps choose_interval(const struct timeline *const *shards, uint32_t n_shards,
@@ -168,6 +230,8 @@ static void add_shard(uint64_t *sum, const struct timeline_counters *counted,
 			sum[(counted->n_rows - 1) * size + CELL_DELIVERED] += cells[CELL_DELIVERED];
 		for (size_t i = 0; into < counted->n_rows && i < size; i++)
 			sum[into * size + i] += cells[i];
+		for (size_t i = CELL_SENDING; into < counted->n_rows && i < size; i += 2)
+			sum[into * size + i + 1] += cells[i] * (ps_t)timeline->epoch;
 	}
 }
 

@@ -2,7 +2,7 @@
  * One shard's record of what happened when, in rows of equal time.
  *
  * A frame may be on the wire for many rows, so only its start and its end are booked: each adds 1
- * or -1 to a count, and its time to a sum. The wire time up to any row's end follows from those.
+ * or -1 to a count, and its time in the epoch to a sum. The wire time up to any row's end follows from those.
  * All is integers that add, so shards merge exactly and the order of booking makes no difference.
  * When a run outgrows its rows they are merged in pairs, and the interval doubles.
  */
@@ -20,10 +20,13 @@ enum {
 };
 
 struct timeline {
-	/* The row in focus, which holds the whole of the round. Nearly all bookings are for it. It
-	 * starts at `focus_from` and lasts `focus_span`, which is 0 if no row is in focus. */
+	/* The rows in focus, around the present round. Nearly all bookings are for them. They start
+	 * at `focus_from` and last `focus_span`, which is 0 if none is in focus. Over so short a span
+	 * the division by the interval is one multiplication by `focus_magic`. */
 	uint64_t *focus;
 	ps_t focus_from, focus_span;
+	uint64_t focus_magic;
+	ps_t refocus_after; /* Counted from `focus_from`. */
 
 	/* Time t of this epoch is in row (t + skew) / interval, counted from `origin`. The division
 	 * is a multiplication by `magic` and a shift. */
@@ -49,66 +52,57 @@ void timeline_clear(struct timeline *timeline);
 void timeline_restart(struct timeline *timeline, __int128 epoch);
 void timeline_move_epoch(struct timeline *timeline, wide_ps by);
 
-/* Adds or merges rows until one holds `time`. */
-void timeline_extend(struct timeline *timeline, ps_t time);
+/* A round starts at `time`. It changes no result. */
+void timeline_focus(struct timeline *timeline, ps_t time);
 
-static ALWAYS_INLINE void timeline_cover(struct timeline *timeline, ps_t time)
+#define TIMELINE_FOCUS_SHIFT 55
+
+/* The row of a time that is `into` the focus. */
+static ALWAYS_INLINE uint64_t *timeline_focused_row(const struct timeline *timeline, ps_t into)
 {
-	if (__builtin_expect(time >= timeline->end, 0))
-		timeline_extend(timeline, time);
+	return timeline->focus +
+	       (into * timeline->focus_magic >> TIMELINE_FOCUS_SHIFT) * timeline->row_size;
 }
 
-static ALWAYS_INLINE uint64_t timeline_index(const struct timeline *timeline, ps_t time)
-{
-	return (uint64_t)((wide_ps)timeline->magic * (2 * (time + timeline->skew)) >> 64) >>
-	       timeline->shift;
-}
-
-/* The row of a time that is covered. It lasts until the timeline is next extended. */
-static ALWAYS_INLINE uint64_t *timeline_row(const struct timeline *timeline, ps_t time)
-{
-	return timeline->origin + timeline_index(timeline, time) * timeline->row_size;
-}
-
-/* Most times that are booked next are from `from` until `to`. It changes no result. */
-void timeline_focus(struct timeline *timeline, ps_t from, ps_t to);
-
-static ALWAYS_INLINE bool timeline_in_focus(const struct timeline *timeline, ps_t time)
-{
-	return time - timeline->focus_from < timeline->focus_span;
-}
+/* The slow halves of the next two. */
+COLD void timeline_queue_anywhere(struct timeline *timeline, ps_t time, int64_t bytes);
+COLD void timeline_send_anywhere(struct timeline *timeline, size_t stage, ps_t start, ps_t end,
+				 uint64_t dequeued);
 
 /* Bytes join a queue, or leave it if they are negative. */
 static ALWAYS_INLINE void timeline_queue(struct timeline *timeline, ps_t time, int64_t bytes)
 {
-	if (__builtin_expect(timeline_in_focus(timeline, time), 1)) {
-		timeline->focus[CELL_QUEUED] += (uint64_t)bytes;
-		return;
-	}
-	timeline_cover(timeline, time);
-	timeline_row(timeline, time)[CELL_QUEUED] += (uint64_t)bytes;
+	ps_t into = time - timeline->focus_from;
+
+	if (__builtin_expect(into < timeline->focus_span, 1))
+		timeline_focused_row(timeline, into)[CELL_QUEUED] += (uint64_t)bytes;
+	else
+		timeline_queue_anywhere(timeline, time, bytes);
 }
 
-/* A link of `stage` sends from `start` to `end`, and takes `dequeued` bytes off its queue. */
+static ALWAYS_INLINE void timeline_book_send(uint64_t *first, uint64_t *last, size_t stage,
+					     ps_t start, ps_t end, uint64_t dequeued)
+{
+	first[CELL_QUEUED] -= dequeued;
+	first[CELL_SENDING + 2 * stage]++;
+	first[CELL_SINCE + 2 * stage] += start;
+	last[CELL_SENDING + 2 * stage]--;
+	last[CELL_SINCE + 2 * stage] -= end;
+}
+
+/* A link of `stage` sends from `start`, which is in the present round, to `end`. It takes
+ * `dequeued` bytes off its queue. */
 static ALWAYS_INLINE void timeline_send(struct timeline *timeline, size_t stage, ps_t start,
 					ps_t end, uint64_t dequeued)
 {
-	if (__builtin_expect(start >= timeline->focus_from && timeline_in_focus(timeline, end),
-			     1)) {
-		timeline->focus[CELL_QUEUED] -= dequeued;
-		timeline->focus[CELL_SINCE + 2 * stage] -= end - start;
-		return;
-	}
-	timeline_cover(timeline, end);
+	ps_t from = timeline->focus_from;
 
-	uint64_t *first = timeline_row(timeline, start), *last = timeline_row(timeline, end);
-	ps_t epoch = (ps_t)timeline->epoch;
-
-	first[CELL_QUEUED] -= dequeued;
-	first[CELL_SENDING + 2 * stage]++;
-	first[CELL_SINCE + 2 * stage] += start + epoch;
-	last[CELL_SENDING + 2 * stage]--;
-	last[CELL_SINCE + 2 * stage] -= end + epoch;
+	if (__builtin_expect(end - from < timeline->focus_span, 1))
+		timeline_book_send(timeline_focused_row(timeline, start - from),
+				   timeline_focused_row(timeline, end - from), stage, start, end,
+				   dequeued);
+	else
+		timeline_send_anywhere(timeline, stage, start, end, dequeued);
 }
 
 /* A frame's bytes have come in evenly over the `wire` time before `end`. */
