@@ -15,12 +15,6 @@
 	     transit++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* A time as the shards count it. */
-static ps_t in_epoch(const struct fabric *fabric, wide_ps time)
-{
-	return time < fabric->epoch ? 0 : (ps_t)MIN(time - fabric->epoch, END_OF_EPOCH);
-}
-
 /* When the last frame arrived before `end`. */
 static wide_ps find_elapsed(const struct fabric *fabric, ps_t end)
 {
@@ -93,10 +87,10 @@ static void take_back(struct link_counters *link, const struct in_transit *trans
 static void count_links(struct fabric *fabric, wide_ps wide_end, struct counters *counters)
 {
 	const struct topo *topo = fabric->network.topo;
-	ps_t end = in_epoch(fabric, wide_end);
+	ps_t end = fabric_in_epoch(fabric, wide_end);
 	wide_ps wide_elapsed = find_elapsed(fabric, end);
 	wide_ps last_activity = find_last_activity(fabric, wide_elapsed, wide_end);
-	ps_t elapsed = in_epoch(fabric, wide_elapsed);
+	ps_t elapsed = fabric_in_epoch(fabric, wide_elapsed);
 
 	for (uint32_t i = 0; i < topo->n_ports; i++) {
 		counters->links[i] = read_port(fabric, i, elapsed, end);
@@ -291,7 +285,7 @@ static void reset_port(struct datapath *dp, uint32_t number, const struct link_c
 		scheduler_reset(&dp->links, number);
 	timeline_queue(&dp->tally.timeline, now, (int64_t)port->queued_bytes);
 	if (sending)
-		timeline_send_anywhere(&dp->tally.timeline, port->kind->stage, now, port->idle_at, 0);
+		timeline_send(&dp->tally.timeline, port->kind->stage, now, port->idle_at, 0);
 	port->idle_at = ps_max(port->idle_at, now);
 }
 
@@ -304,12 +298,12 @@ bool fabric_reset(struct fabric *fabric, wide_ps now, struct error *error)
 	fabric->start = 0;
 	job_records_reset(&fabric->network.jobs, now);
 	FOR_EACH_SHARD(shard, fabric) {
-		tally_reset(&shard->dp.tally, in_epoch(fabric, now));
+		tally_reset(&shard->dp.tally, fabric_in_epoch(fabric, now));
 		shard->transport.counters = (struct transport_counters){0};
 		number_set_clear(&shard->unreachable);
 	}
 	for (uint32_t i = 0; i < fabric->network.topo->n_ports; i++)
-		reset_port(&fabric->shards->dp, i, &counted.links[i], in_epoch(fabric, now));
+		reset_port(&fabric->shards->dp, i, &counted.links[i], fabric_in_epoch(fabric, now));
 	for (uint32_t i = 0; fabric->network.pools && i < fabric->network.topo->n_switches; i++)
 		pool_reset(&fabric->network.pools[i]);
 	if (fabric->flow_paths)

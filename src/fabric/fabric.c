@@ -4,7 +4,7 @@
 #include "analysis/summary.h"
 #include "fabric/marks.h"
 #include "fabric/node/nic.h"
-#include "fabric/state.h"
+#include "fabric/paths.h"
 #include "topo/round_trip.h"
 
 void fabric_size_rounds(struct fabric *fabric)
@@ -23,7 +23,7 @@ static bool paths_vary(const struct fabric *fabric)
 	return routers_may_split(fabric->network.routers, fabric->has_fed_frames);
 }
 
-void fabric_scheme_changed(struct fabric *fabric)
+static void follow_scheme(struct fabric *fabric)
 {
 	bool vary = paths_vary(fabric), recycles = routers_recycle_entropy(fabric->network.routers);
 
@@ -33,6 +33,12 @@ void fabric_scheme_changed(struct fabric *fabric)
 		shard->transport.paths_vary = vary;
 		shard->transport.recycles_entropy = recycles;
 	}
+}
+
+void fabric_scheme_changed(struct fabric *fabric, wide_ps now)
+{
+	fabric_recall_paths(fabric, fabric_in_epoch(fabric, now));
+	follow_scheme(fabric);
 }
 
 /* Whether a link's fault or a change of scheme can come during the run. */
@@ -141,12 +147,18 @@ static bool create_links(struct fabric *fabric, const struct fabric_config *conf
 {
 	struct network *network = &fabric->network;
 	const struct topo *topo = network->topo;
-	bool paths_fixed = !may_change(fabric) && !paths_vary(fabric);
+	/* A frame that is cut through has no room for what it would take to recall its path. */
+	bool paths_fixed = !faults_exist(fabric->faults) && !paths_vary(fabric) &&
+			   !(fabric->endless && topo->cut_through);
 	/* On fixed paths with no loss, a flow's first frame crosses every link that the flow does.
 	 */
-	bool tracks_paths = !paths_fixed || topo_may_overflow(topo);
+	bool tracks_paths = !paths_fixed || fabric->endless || topo_may_overflow(topo);
+	/* A sender that replays PFC could not hand the far buffer over to a switch that decides. */
+	bool may_signal = fabric->endless && topo->flow_control == FLOW_PFC;
 	struct link_options options = {
-		.switches_decide = tracks_paths || config->mirror.capture || topo->has_pools,
+		.switches_decide = !paths_fixed || topo_may_overflow(topo) || may_signal ||
+ config->mirror.capture || topo->has_pools,
+		.may_decide = fabric->endless,
 		.vcs = jobs_vcs(config->topo, config->jobs, config->n_jobs),
 		.has_acks = network->has_transport,
 		.marking = marking,
@@ -172,7 +184,8 @@ static bool create_buffers(struct network *network)
 	size_t all_lanes = (size_t)topo->n_ports * network->links.n_lanes;
 
 	if (topo->watchdog &&
-	    !(network->watched_until = calloc(all_lanes, sizeof(*network->watched_until))))
+	    (!(network->watched_until = calloc(all_lanes, sizeof(*network->watched_until))) ||
+	     !(network->checks_at = calloc(all_lanes, sizeof(*network->checks_at)))))
 		return false;
 	if (!topo->has_pools)
 		return true;
@@ -214,9 +227,11 @@ static bool init_shard(struct fabric *fabric, struct shard *shard,
 	dp->links.memory = &dp->agenda.memory;
 	dp->busy = memory_aligned(topo->n_ports / 64 + 1, sizeof(*dp->busy));
 	dp->node = TOPO_NONE;
+	dp->senders_ahead = dp->senders_end = dp->senders =
+		calloc(topo->n_ports + PORTS_AHEAD + 1, sizeof(*dp->senders));
 	dp->flow_paths = fabric->flow_paths;
 	dp->logs_first_uses = may_change(fabric);
-	if (!dp->busy ||
+	if (!dp->busy || !dp->senders ||
 	    !agenda_init(&dp->agenda, network->nodes, topo->n_nodes,
 			 (uint32_t)(shard - fabric->shards), network->n_shards, fabric->queues) ||
 	    !tally_init(&dp->tally, config->n_jobs, (uint32_t)fabric->stages.stages.count,
@@ -277,7 +292,7 @@ static bool lay_out(struct fabric *fabric, const struct fabric_config *config, s
 			return error_no_memory(error);
 	if (fabric->has_fed_frames && !create_fed_frames(fabric, error))
 		return false;
-	fabric_scheme_changed(fabric);
+	follow_scheme(fabric);
 	start_jobs(fabric);
 	return true;
 }
@@ -320,6 +335,7 @@ void fabric_destroy(struct fabric *fabric)
 		tally_clear(&shard->dp.tally);
 		number_set_clear(&shard->unreachable);
 		free(shard->dp.busy);
+		free(shard->dp.senders);
 		free(shard->departures.items);
 	}
 	for (uint32_t i = 0; i < network->jobs.count; i++)
@@ -338,6 +354,7 @@ void fabric_destroy(struct fabric *fabric)
 	free(network->pools);
 	free(network->accounts);
 	free(network->watched_until);
+	free(network->checks_at);
 	free(network->bare_waiting);
 	free(network->switches);
 	free(network->nodes);

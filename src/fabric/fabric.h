@@ -81,8 +81,8 @@ bool fabric_deadlocked(const struct fabric *fabric);
  * with an endless job. */
 void fabric_faults_changed(struct fabric *fabric, wide_ps now);
 
-/* The routers have another scheme. Only for a fabric with an endless job. */
-void fabric_scheme_changed(struct fabric *fabric);
+/* The routers have another scheme, from `now` on. Only for a fabric with an endless job. */
+void fabric_scheme_changed(struct fabric *fabric, wide_ps now);
 
 /* The time from which the shards count theirs. */
 wide_ps fabric_epoch(const struct fabric *fabric);

@@ -41,6 +41,8 @@ static void run_side(struct shard *shard, struct side *side, ps_t end)
 	const uint32_t *visiting = agenda->visiting;
 	uint32_t count = agenda_take_listed(agenda, side, end);
 
+	if (count > PREFETCH_LEAST_NODES)
+		prefetch_list_senders(dp, visiting, count);
 	for (uint32_t i = 0; i < count; i++) {
 		if (count > PREFETCH_LEAST_NODES)
 			prefetch_nodes(dp, visiting + i, count - i);
@@ -48,6 +50,8 @@ static void run_side(struct shard *shard, struct side *side, ps_t end)
 
 		ps_t next = dp->node < n_hosts ? host_visit(shard, end) : switch_visit(shard, end);
 
+		if (dp->handovers.tail + dp->replies.tail >= DATAPATH_BATCH)
+			datapath_flush(dp);
 		if (next < soon) {
 			agenda_list(agenda, dp->node, next);
 			side->next = ps_min(side->next, next);
@@ -56,6 +60,7 @@ static void run_side(struct shard *shard, struct side *side, ps_t end)
 		}
 	}
 	dp->node = TOPO_NONE;
+	datapath_flush(dp);
 	side->next = ps_min(side->next, side->parked.first);
 }
 

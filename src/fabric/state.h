@@ -37,6 +37,12 @@ struct fabric {
 	     shard < (fabric)->shards + (fabric)->network.n_shards; shard++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
+/* A time as the shards count it. */
+static inline ps_t fabric_in_epoch(const struct fabric *fabric, wide_ps time)
+{
+	return time < fabric->epoch ? 0 : (ps_t)MIN(time - fabric->epoch, END_OF_EPOCH);
+}
+
 static inline struct shard *fabric_shard_of(const struct fabric *fabric, uint32_t node)
 {
 	return &fabric->shards[fabric->network.nodes[node].shard];

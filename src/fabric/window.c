@@ -2,7 +2,7 @@
 #include "fabric/link/deadlock.h"
 #include "fabric/node/buffer.h"
 #include "fabric/node/line.h"
-#include "fabric/state.h"
+#include "fabric/paths.h"
 
 #define DEADLOCK_CHECK_PERIOD (100 * PS_PER_US)
 
@@ -122,6 +122,7 @@ static bool apply_faults(struct fabric *fabric, wide_ps now, struct error *error
 
 void fabric_faults_changed(struct fabric *fabric, wide_ps now)
 {
+	fabric_recall_paths(fabric, fabric_in_epoch(fabric, now));
 	faults_list_changed(fabric->faults, now);
 }
 
@@ -173,9 +174,9 @@ static void forget_pauses(struct network *network, uint32_t port)
 		size_t index = lane_index(links, port, lane);
 
 		pfc_restore(&links->pfc[index], network->topo, END_OF_EPOCH);
-		links->pfc[index].changed_at = links->pfc[index].check_at = 0;
+		links->pfc[index].changed_at = links->pfc[index].open_until = 0;
 		if (network->watched_until)
-			network->watched_until[index] = 0;
+			network->watched_until[index] = network->checks_at[index] = 0;
 	}
 }
 
@@ -187,13 +188,12 @@ static void forget_times(struct fabric *fabric)
 
 	for (uint32_t node = links->topo->n_hosts; node < links->topo->n_nodes; node++)
 		buffer_settle(shard, node, END_OF_EPOCH);
+	datapath_flush(&shard->dp);
 	for (uint32_t number = 0; number < links->topo->n_ports; number++) {
 		struct port *port = &links->ports[number];
 
 		port_read_feedback(&shard->dp, number, END_OF_EPOCH);
 		port->idle_at = 0;
-		for (uint32_t lane = 0; lane < links->n_lanes; lane++)
-			links_lane(links, number, lane)->open_until = 0;
 		forget_pauses(&fabric->network, number);
 		if (port->kind->faults && !port->kind->down)
 			port->kind->faults->broken_until = 0;

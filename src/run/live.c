@@ -280,7 +280,7 @@ bool live_reset(struct live *live, struct error *error)
 
 bool live_set_scheme(struct live *live, const char *text, struct error *error)
 {
-	bool set = run_set_scheme(live->run, text, error);
+	bool set = run_set_scheme(live->run, text, live->clock.reached, error);
 
 	if (set)
 		live->scheme_set_at = live->clock.reached;

@@ -335,7 +335,7 @@ bool run_may_split(const struct run *run)
 	return routers_may_split(run->setup.routers, true) || run->setup.faults.count;
 }
 
-bool run_set_scheme(struct run *run, const char *text, struct error *error)
+bool run_set_scheme(struct run *run, const char *text, wide_ps now, struct error *error)
 {
 	struct scheme *scheme = scheme_create(text, error);
 	bool set = scheme &&
@@ -347,7 +347,7 @@ bool run_set_scheme(struct run *run, const char *text, struct error *error)
 		return false;
 	run->setup.scheme = scheme;
 	run->schemes_mixed |= fabric_delivered(run->fabric) != run->delivered_at_reset;
-	fabric_scheme_changed(run->fabric);
+	fabric_scheme_changed(run->fabric, now);
 	return pin_flows(run, error);
 }
 

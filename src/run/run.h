@@ -111,7 +111,7 @@ bool run_reset(struct run *run, wide_ps now, struct error *error);
 /* Whether fed frames of one flow may take different paths, by the scheme or by faults. */
 bool run_may_split(const struct run *run);
 
-bool run_set_scheme(struct run *run, const char *text, struct error *error);
+bool run_set_scheme(struct run *run, const char *text, wide_ps now, struct error *error);
 
 /* Adds a fault, whose times count from `now`. */
 bool run_fail(struct run *run, const struct spec *spec, wide_ps now, struct error *error);

@@ -142,6 +142,58 @@ START_TEST(switches_that_decide_count_as_senders_that_write_ahead_do_at_any_time
 }
 END_TEST
 
+static void change_scheme(struct rig *rig, const struct scheme *scheme, wide_ps now)
+{
+	struct error error;
+
+	ck_assert_msg(routers_set_scheme(rig->setup.routers, scheme, &error), "%s", error.text);
+	fabric_scheme_changed(rig->fabric, now);
+}
+
+START_TEST(a_live_fabric_that_recalls_its_paths_is_as_one_whose_switches_always_decided)
+{
+	struct error error;
+	struct scheme *next[] = {scheme_create("unsalted", &error), scheme_create("adaptive", &error)};
+	uint64_t recalled = 0;
+
+	for (unsigned seed = 0; seed < SEEDS; seed++) {
+		struct rig_options options =
+			seed % 2 ? rig_rough_options(seed) : rig_random_options(seed);
+
+		options.endless = true;
+		options.scheme = NULL;
+		options.faults[0][0] = 0;
+
+		struct rig *deciding = rig_create(options);
+
+		options.shards = 1 + seed % 3;
+
+		struct rig *quick = rig_create(options);
+		wide_ps now = next_stop(next_stop(0, seed, 0), seed, 1);
+
+		fabric_scheme_changed(deciding->fabric, 0);
+
+		struct counters a = rig_run(deciding, now), b = rig_run(quick, now);
+
+		assert_same_results(deciding, &a, quick, &b);
+		recalled += b.in_flight;
+		counters_clear(&a);
+		counters_clear(&b);
+		change_scheme(deciding, next[seed / 2 % 2], now);
+		change_scheme(quick, next[seed / 2 % 2], now);
+		audit_conservation(quick->fabric, (ps_t)now, seed);
+		a = rig_run(deciding, now + PS_PER_MS);
+		b = rig_run(quick, now + PS_PER_MS);
+		assert_same_results(deciding, &a, quick, &b);
+		rig_finish(deciding, &a);
+		rig_finish(quick, &b);
+	}
+	ck_assert_uint_gt(recalled, SEEDS);
+	scheme_destroy(next[0]);
+	scheme_destroy(next[1]);
+}
+END_TEST
+
 static void check_ends(const struct rig *rig, const struct counters *counters, unsigned seed)
 {
 	const struct routes *routes = faults_routes(rig->fabric->faults);
@@ -196,6 +248,7 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, nor_do_they_with_faults_and_transports);
 	tcase_add_test(tests,
 		       switches_that_decide_count_as_senders_that_write_ahead_do_at_any_time);
+	tcase_add_test(tests, a_live_fabric_that_recalls_its_paths_is_as_one_whose_switches_always_decided);
 	tcase_add_test(tests,
 		       under_any_fault_nothing_leaks_and_a_transport_ends_all_that_has_a_route);
 }

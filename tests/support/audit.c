@@ -99,7 +99,7 @@ static void audit_lane(struct audit *audit, uint32_t port, uint32_t number)
 		     hop->time != PS_NEVER; hop++)
 			count_cells(audit, port, number, hop->length);
 	for (const struct feedback *next =
-		     queue_feedback(&links_mailbox(links, port, number)->feedback, &audit->dp->agenda.memory);
+		     queue_feedback(&lane->feedback, &audit->dp->agenda.memory);
 	     !(link_hop_flags(kind, number) & HOP_HELD) && next->time != PS_NEVER; next++)
 		audit_free(audit, &audit->accounts[index], next->time,
 			   link_cost(kind, (uint32_t)next->amount));
@@ -142,7 +142,7 @@ static void balance_signalled(const struct audit *audit, uint32_t port, uint32_t
 	unsigned seed = audit->seed;
 
 	for (const struct feedback *next =
-		     queue_feedback(&links_mailbox(links, port, number)->feedback, &audit->dp->agenda.memory);
+		     queue_feedback(&links->lanes[index].feedback, &audit->dp->agenda.memory);
 	     next->time != PS_NEVER; next++)
 		paused += next->amount;
 	require(buffer->bytes == account->arrived + account->freed);

@@ -59,6 +59,8 @@ struct rig *rig_create(struct rig_options options)
 		shard_of[node] = (uint16_t)random_below(
 			random_draw(options.seed, RANDOM_TEST, node, shards), shards);
 
+	rig->setup.jobs.items[0]->endless = options.endless;
+
 	struct fabric_config config = setup_fabric_config(&rig->setup, 1);
 
 	config.capture = rig->capture;

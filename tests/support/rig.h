@@ -14,6 +14,7 @@ struct rig_options {
 	ps_t interval;
 	bool captures;
 	bool mirrors;	  /* The first link is mirrored, to nowhere. */
+	bool endless;	  /* The fabric is made as a live one is. */
 	uint64_t payload; /* Or 0. */
 	unsigned shards;  /* Or 0 for one. Nodes are dealt to them at random, by `seed`. */
 	uint64_t seed;

@@ -17,7 +17,7 @@
 /* A host or a switch, with the frames and events that it has been sent. Only its own shard touches
  * it during a window. */
 struct node {
-	alignas(CACHE_LINE) struct queue inbox; /* The frames that its links bring it. */
+	alignas(CACHE_LINE) struct queue inbox; /* The frames that it must look at. */
 	struct event_heap events;
 	uint32_t first_port, n_ports;
 	uint8_t shard, side;
@@ -26,7 +26,8 @@ struct node {
 static_assert(sizeof(struct node) == CACHE_LINE, "a visit touches one line");
 
 enum posting_kind {
-	POSTING_HOP,	  /* A hop for the inbox of the node `target`. */
+	POSTING_QUEUE,	  /* A hop for one lane of the port `target`. */
+	POSTING_INBOX,	  /* A hop for the inbox of the node `target`. */
 	POSTING_FEEDBACK, /* For one lane of the port `target`. */
 	POSTING_EVENT,	  /* For the node `target`. */
 };

@@ -42,9 +42,8 @@ struct hop {
 		uint64_t label; /* Those four, so that a port can rewrite them at once. */
 	};
 	union {
-		/* The ports that it is to leave this switch and the next ones by, the first in the
-		 * lowest bits. Each is numbered within its switch, from 1. At a 0 the switch must
-		 * pick. */
+		/* The ports that it is to leave the next switches by, the first in the lowest bits.
+		 * Each is numbered within its switch, from 1. At a 0 the switch must pick. */
 		uint64_t path;
 		/* In the inbox of a cut-through switch: when its last bit leaves the sender. */
 		ps_t left_at;
@@ -54,6 +53,12 @@ struct hop {
 };
 
 static_assert(sizeof(struct hop) == 32, "two share a cache line");
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "as hop_label() has it");
+
+static inline uint64_t hop_label(uint32_t in_port, uint16_t length, uint8_t lane, uint8_t flags)
+{
+	return in_port | (uint64_t)length << 32 | (uint64_t)lane << 48 | (uint64_t)flags << 56;
+}
 
 /* A change in a receive buffer, as its sender is told of it. The sender sees it one link latency
  * after `time`. Queues are ordered by `time` and then `order`. */

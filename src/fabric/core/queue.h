@@ -149,10 +149,10 @@ static ALWAYS_INLINE void queue_remove_hops(struct queue *queue, const struct ho
 	queue->ordered = queue->tail = head + left;
 }
 
-static ALWAYS_INLINE void queue_push_hop(struct queue *queue, struct hop hop,
+static ALWAYS_INLINE void queue_push_hop(struct queue *queue, const struct hop *hop,
 					 struct slab_cache *memory)
 {
-	*(struct hop *)queue_append(queue, sizeof(hop), memory) = hop;
+	*(struct hop *)queue_append(queue, sizeof(*hop), memory) = *hop;
 }
 
 static ALWAYS_INLINE void queue_push_feedback(struct queue *queue, struct feedback feedback,

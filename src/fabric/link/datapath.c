@@ -1,78 +1,91 @@
 #include "fabric/link/datapath.h"
 
-#include "fabric/link/flow_control.h"
-
-/* A sender that is never short of credit never reads its mailbox, so a full one is read for it. No
- * port has a frame still to start before the round. */
-static void deliver_feedback(struct datapath *dp, uint32_t port, uint32_t number,
-			     struct feedback feedback)
+static uint32_t node_of(const struct datapath *dp, uint32_t port)
 {
-	const struct links *links = &dp->links;
-	struct mailbox *mailbox = links_mailbox(links, port, number);
-
-	if (mailbox->feedback.tail == mailbox->feedback.capacity) {
-		struct lane *lane = links_lane(links, port, number);
-
-		if (lane->credit >= 0)
-			credit_take_all(lane, &mailbox->feedback, links->ports[port].kind,
-					dp->round_start);
-	}
-	queue_push_feedback(&mailbox->feedback, feedback, &dp->agenda.memory);
-	if (mailbox->asleep) {
-		mailbox->asleep = false;
-		datapath_mark_busy(dp, port);
-		agenda_list(&dp->agenda, links->topo->ports[port].node, 0);
-	}
+	return dp->links.topo->ports[port].node;
 }
 
-void datapath_route_feedback(struct datapath *dp, uint32_t in_port, uint32_t lane,
-			     struct feedback feedback)
+static COLD void wake(struct datapath *dp, uint32_t port, struct lane *lane)
 {
-	const struct peer *peer = &dp->links.peers[in_port];
+	lane->asleep = false;
+	datapath_mark_busy(dp, port);
+	agenda_list(&dp->agenda, node_of(dp, port), 0);
+}
 
-	if (peer->shard == dp->agenda.shard)
-		deliver_feedback(dp, peer->port, lane, feedback);
-	else
-		agenda_post(&dp->agenda, peer->shard,
-			    (struct posting){.feedback = feedback,
-					     peer->port,
-					     POSTING_FEEDBACK,
-					     (uint8_t)lane});
+static ALWAYS_INLINE void deliver_feedback(struct datapath *dp, struct lane *lane,
+					   const struct feedback *feedback)
+{
+	queue_push_feedback(&lane->feedback, *feedback, &dp->agenda.memory);
+	if (__builtin_expect(lane->asleep, 0))
+		wake(dp, (uint32_t)((size_t)(lane - dp->links.lanes) / dp->links.n_lanes),
+			      lane);
+}
+
+NEVER_INLINE void datapath_post_feedback(struct datapath *dp, const struct peer *peer,
+					 uint32_t lane, struct feedback feedback)
+{
+	agenda_post(&dp->agenda, peer->shard,
+		    (struct posting){
+			    .feedback = feedback, peer->port, POSTING_FEEDBACK, (uint8_t)lane});
 }
 
 static void accept_hop(struct datapath *dp, const struct posting *posting, ps_t soon)
 {
-	struct node *node = &dp->agenda.nodes[posting->target];
+	bool to_inbox = posting->kind == POSTING_INBOX;
+	uint32_t node = to_inbox ? posting->target : node_of(dp, posting->target);
+	struct queue *queue = &dp->agenda.nodes[node].inbox;
 
 	if (posting->hop.time >= soon) {
-		agenda_park_posting(&dp->agenda, node->side, posting);
+		agenda_park_posting(&dp->agenda, dp->agenda.nodes[node].side, posting);
 		return;
 	}
-	queue_push_hop(&node->inbox, posting->hop, &dp->agenda.memory);
-	agenda_list(&dp->agenda, posting->target, posting->hop.time);
+	if (!to_inbox) {
+		queue = &links_lane(&dp->links, posting->target, posting->lane)->frames;
+		datapath_mark_busy(dp, posting->target);
+	}
+	queue_push_hop(queue, &posting->hop, &dp->agenda.memory);
+	agenda_list(&dp->agenda, node, posting->hop.time);
 }
 
 void datapath_accept(struct datapath *dp, const struct posting *posting, ps_t soon)
 {
 	if (posting->kind == POSTING_FEEDBACK)
-		deliver_feedback(dp, posting->target, posting->lane, posting->feedback);
+		deliver_feedback(dp, links_lane(&dp->links, posting->target, posting->lane),
+				 &posting->feedback);
 	else if (posting->kind == POSTING_EVENT)
 		agenda_post_event(&dp->agenda, posting->target, posting->event);
 	else
 		accept_hop(dp, posting, soon);
 }
 
-NEVER_INLINE void datapath_post_hops(struct datapath *dp, const struct peer *peer)
+NEVER_INLINE struct hop *datapath_post_hop(struct datapath *dp, const struct peer *peer,
+					   uint32_t step, uint32_t lane)
 {
-	const struct hop *hops = dp->outgoing.items;
+	posting_list *outbox = &dp->agenda.outboxes[peer->shard];
 
-	for (uint32_t i = 0; i < dp->outgoing.tail; i++) {
-		struct posting posting = {.hop = hops[i], peer->node, POSTING_HOP, 0};
+	agenda_post(&dp->agenda, peer->shard,
+		    (struct posting){.target = step ? peer->first_port + step - 1 : peer->node,
+				     .kind = step ? POSTING_QUEUE : POSTING_INBOX,
+				     .lane = (uint8_t)lane});
+	return dp->agenda.failed ? (struct hop *)dp->agenda.memory.scrap
+				 : &outbox->items[outbox->count - 1].hop;
+}
 
-		if (peer->shard == dp->agenda.shard)
-			accept_hop(dp, &posting, 0);
-		else
-			agenda_post(&dp->agenda, peer->shard, posting);
+NEVER_INLINE void datapath_flush(struct datapath *dp)
+{
+	const struct handover *handovers = dp->handovers.items;
+	const struct reply *replies = dp->replies.items;
+	struct lane *lanes = dp->links.lanes;
+	posting_list *own = &dp->agenda.outboxes[dp->agenda.shard];
+
+	for (size_t i = 0, count = dp->handovers.tail; i < count; i++) {
+		queue_push_hop(&lanes[handovers[i].lane].frames, &handovers[i].hop, &dp->agenda.memory);
+		datapath_mark_busy(dp, handovers[i].port);
 	}
-	dp->outgoing.tail = 0;
+	for (size_t i = 0, count = dp->replies.tail; i < count; i++)
+		deliver_feedback(dp, replies[i].lane, &replies[i].feedback);
+	for (size_t i = 0; i < own->count; i++)
+		accept_hop(dp, &own->items[i], 0);
+	dp->handovers.tail = dp->replies.tail = 0;
+	own->count = 0;
 }

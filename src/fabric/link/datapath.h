@@ -5,6 +5,24 @@
 #include "fabric/link/link.h"
 #include "fabric/stats/flow_paths.h"
 
+/* How many frames and items of feedback are gathered before they are written into their queues. */
+#define DATAPATH_BATCH 64
+
+/* How many ports ahead of the one that sends their state is fetched. */
+#define PORTS_AHEAD 8
+
+/* A frame on its way to a lane of this shard. */
+struct handover {
+	struct hop hop;
+	uint32_t port, lane; /* Both numbered across the fabric. */
+};
+
+/* Feedback on its way to a lane of this shard. */
+struct reply {
+	struct feedback feedback;
+	struct lane *lane;
+};
+
 struct datapath {
 	struct links links; /* A copy of the fabric's, which saves a load at every use. */
 	uint64_t *busy; /* A bit for each of the shard's switch ports that a visit must look at. */
@@ -14,6 +32,11 @@ struct datapath {
 	struct tally tally;
 	struct agenda agenda;
 
+	/* The switch ports that were busy as the round began, and where the round has come to among
+	 * them. They only say what to fetch ahead. PORTS_AHEAD more than the last may be read. */
+	uint32_t *senders;
+	const uint32_t *senders_ahead, *senders_end;
+
 	/* The node that is being visited. */
 	uint32_t node;
 	struct queue *frees; /* Where its ports note the frames that leave its receive buffers. */
@@ -22,7 +45,10 @@ struct datapath {
 	bool logs_first_uses;
 	wide_ps epoch;
 
-	struct queue outgoing; /* The frames of a port whose link is `posted`, during its visit. */
+	/* Other nodes' queues are seldom in cache. A short loop that writes to many of them waits
+	 * for all at once, where a send loop would wait for each in turn. They are written only
+	 * between visits, as a node may be sent something while it reads its queues. */
+	struct queue handovers, replies;
 };
 
 static inline void datapath_mark_busy(struct datapath *dp, uint32_t port)
@@ -49,22 +75,46 @@ static inline uint8_t datapath_first_flag(const struct datapath *dp, const struc
 /* Takes in a posting for this shard. A frame that is not due before `soon` is parked. */
 void datapath_accept(struct datapath *dp, const struct posting *posting, ps_t soon);
 
-/* Empties `outgoing` into postings for the far node. */
-void datapath_post_hops(struct datapath *dp, const struct peer *peer);
+/* Returns where to write a frame that goes by a `posted` link, to a lane of the far node's port
+ * `step`, counted from 1, or to its inbox if `step` is 0. */
+struct hop *datapath_post_hop(struct datapath *dp, const struct peer *peer, uint32_t step,
+			      uint32_t lane);
 
 /* The slow half of datapath_feed_back(). */
-COLD void datapath_route_feedback(struct datapath *dp, uint32_t in_port, uint32_t lane,
-				  struct feedback feedback);
+void datapath_post_feedback(struct datapath *dp, const struct peer *peer, uint32_t lane,
+			    struct feedback feedback);
+
+/* Writes the handovers and replies into their queues, and parks the frames of long links. */
+void datapath_flush(struct datapath *dp);
 
 /* Sends feedback to the sender of the link that ends at `in_port`. */
 static ALWAYS_INLINE void datapath_feed_back(struct datapath *dp, uint32_t in_port, uint32_t lane,
 					     uint32_t n_lanes, struct feedback feedback)
 {
-	struct mailbox *mailbox = &dp->links.mailboxes[(size_t)in_port * n_lanes + lane];
-	struct queue *queue = &mailbox->feedback;
+	const struct peer *peer = &dp->links.peers[in_port];
 
-	if (__builtin_expect(queue->tail == queue->capacity || mailbox->asleep, 0))
-		datapath_route_feedback(dp, in_port, lane, feedback);
-	else
-		((struct feedback *)queue->items)[queue->tail++] = feedback;
+	if (__builtin_expect(peer->shard != dp->agenda.shard, 0)) {
+		datapath_post_feedback(dp, peer, lane, feedback);
+		return;
+	}
+
+	struct reply *reply = queue_append(&dp->replies, sizeof(*reply), &dp->agenda.memory);
+
+	reply->feedback = feedback;
+	reply->lane = &dp->links.lanes[(size_t)peer->port * n_lanes + lane];
+	memory_prefetch(reply->lane);
+}
+
+/* Returns where to write a frame that is for a lane of one of this shard's ports. The caller must
+ * list the port's node. */
+static ALWAYS_INLINE struct hop *datapath_hand_over(struct datapath *dp, uint32_t port,
+						    uint32_t lane, uint32_t n_lanes)
+{
+	struct handover *handover =
+		queue_append(&dp->handovers, sizeof(*handover), &dp->agenda.memory);
+
+	handover->port = port;
+	handover->lane = port * n_lanes + lane;
+	memory_prefetch(&dp->links.lanes[handover->lane]);
+	return &handover->hop;
 }

@@ -7,7 +7,7 @@ static struct lane *lane_of(struct lane_ref ref)
 
 static struct queue *feedback_of(struct lane_ref ref)
 {
-	return &links_mailbox(ref.links, ref.port, ref.lane)->feedback;
+	return &lane_of(ref)->feedback;
 }
 
 static const struct link_kind *kind_of(struct lane_ref ref)
@@ -69,12 +69,12 @@ static int64_t whole_buffer(const struct link_kind *kind)
 
 static void credits_catch_up(struct lane_ref ref, ps_t now)
 {
-	credit_take_all(lane_of(ref), feedback_of(ref), kind_of(ref), now + 1);
+	credit_take_all(lane_of(ref), kind_of(ref), now + 1);
 }
 
 static ps_t credits_open_at(struct lane_ref ref, uint32_t cost, ps_t now, ps_t through)
 {
-	return credit_opens_at(lane_of(ref), feedback_of(ref), kind_of(ref), cost, now, through, ref.links->memory);
+	return credit_opens_at(lane_of(ref), kind_of(ref), cost, now, through, ref.links->memory);
 }
 
 static bool credits_are_held(struct lane_ref ref, uint32_t cost, uint64_t held, ps_t now)
@@ -162,7 +162,7 @@ static ALWAYS_INLINE ps_t replay_until_open(struct lane_ref ref, struct replay *
 		ps_t pause = replay_to_change(replay, kind, end, heard_before(kind, now));
 
 		if (!replay->paused) {
-			lane_of(ref)->open_until = ps_min(pause, end) + kind->pause_delay;
+			pfc_of(ref)->open_until = ps_min(pause, end) + kind->pause_delay;
 			return now;
 		}
 		ref.links->extras[ref.port].counts.pauses++;
@@ -176,7 +176,7 @@ static ps_t replayed_opens_at(struct lane_ref ref, uint32_t cost, ps_t now, ps_t
 	struct pfc_state *pfc = pfc_of(ref);
 
 	if (lane->credit >= 0) {
-		credit_take_all(lane, feedback_of(ref), kind, now + 1);
+		credit_take_all(lane, kind, now + 1);
 		if (lane->credit >= cost)
 			return now;
 		pfc->level = kind->pause_bytes - 1 - (uint64_t)lane->credit;
@@ -196,7 +196,7 @@ static ps_t replayed_opens_at(struct lane_ref ref, uint32_t cost, ps_t now, ps_t
 
 	if (!after.paused && most + cost < kind->pause_bytes) {
 		lane->credit = (int64_t)(kind->pause_bytes - 1 - most);
-		lane->open_until = 0;
+		pfc->open_until = 0;
 		pfc->arriving_bytes = 0;
 		queue_remove(&pfc->arrivals, queue_count(&pfc->arrivals));
 	}
@@ -241,7 +241,7 @@ static ps_t signalled_opens_at(struct lane_ref ref, uint32_t cost, ps_t now, ps_
 			ref.links->extras[ref.port].counts.pauses += next->amount > 0;
 		}
 		if (!pfc_of(ref)->paused) {
-			lane_of(ref)->open_until = ps_min(heard_at(kind, next->time), through + 1);
+			pfc_of(ref)->open_until = ps_min(heard_at(kind, next->time), through + 1);
 			break;
 		}
 		now = heard_at(kind, next->time);

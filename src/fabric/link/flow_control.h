@@ -2,7 +2,7 @@
  * What holds a sender back. A flow control reads the feedback that the far buffer has sent, and
  * answers when the next frame may start.
  *
- * None of it is events. Feedback lies in the lane's mailbox until the lane's `credit` no longer
+ * None of it is events. Feedback lies in the lane's queue until the lane's `credit` no longer
  * covers its front frame, and is read only up to the time that the port has come to.
  */
 #pragma once
@@ -43,33 +43,36 @@ static inline ps_t flow_control_heard_before(const struct link_kind *kind, ps_t 
 
 /* The opens_at() of credits, which takes them in their order. It and the next two are here so that
  * the ports' loops can have them inline. */
-static ALWAYS_INLINE ps_t credit_opens_at(struct lane *lane, struct queue *feedback,
+static ALWAYS_INLINE ps_t credit_opens_at(struct lane *lane,
 					  const struct link_kind *kind, int64_t cost, ps_t now,
 					  ps_t through, struct slab_cache *memory)
 {
-	const struct feedback *first = queue_feedback(feedback, memory), *next = first;
-	int64_t credit = lane->credit;
+	struct queue *feedback = &lane->feedback;
 
-	for (ps_t heard_before = flow_control_heard_before(kind, now);;) {
-		for (; next->time < heard_before; next++)
-			credit += link_cost(kind, (uint32_t)next->amount);
-		if (credit >= cost)
-			break;
-		now = next->time == PS_NEVER ? PS_NEVER : next->time + kind->latency;
-		if (now > through)
-			break;
-		heard_before = next->time + 1;
+	if (feedback->ordered != feedback->tail)
+		queue_order(feedback, sizeof(struct feedback), memory);
+	while (!queue_is_empty(feedback)) {
+		const struct feedback *next = (struct feedback *)feedback->items + feedback->head;
+		ps_t heard_at = next->time + kind->latency;
+
+		if (heard_at > through)
+			return heard_at;
+		feedback->head++;
+		lane->credit += link_cost(kind, (uint32_t)next->amount);
+		if (lane->credit >= cost)
+			return ps_max(now, heard_at);
 	}
-	lane->credit = credit;
-	queue_remove(feedback, (uint32_t)(next - first));
-	return now;
+	feedback->head = feedback->ordered = feedback->tail = 0;
+	return PS_NEVER;
 }
 
 /* Takes all credits that have come before `now`, before which the port must start no frame. Their
- * order makes no difference. */
-static ALWAYS_INLINE void credit_take_all(struct lane *lane, struct queue *feedback,
+ * order makes no difference. Those that are left move to the front, so the queue keeps to one or
+ * two cache lines. */
+static ALWAYS_INLINE void credit_take_all(struct lane *lane,
 					  const struct link_kind *kind, ps_t now)
 {
+	struct queue *feedback = &lane->feedback;
 	struct feedback *items = feedback->items;
 	ps_t heard_before = now - ps_min(now, kind->latency);
 	int64_t credit = lane->credit;

@@ -30,7 +30,7 @@ static void require_link_rx(struct link_kind *kind)
 {
 	kind->flight = kind->latency;
 	for (unsigned lane = 0; lane < MOST_LANES; lane++)
-		kind->labels[lane] |= (struct hop){.flags = HOP_LINK_RX}.label;
+		kind->labels[lane] |= hop_label(0, 0, 0, HOP_LINK_RX);
 }
 
 /* Whether the sender to a host could ever be short of credit, or its credit in use could sway a
@@ -79,6 +79,7 @@ static void describe_flow_control(const struct links *links, uint32_t port, stru
 	if (overall == FLOW_CREDIT)
 		kind->cost_slack =
 			(kind->framing == FRAMING_ETHERNET ? frame_cost(1) : FLIT_SLOT_BYTES) - 1;
+	kind->cost_mask = ~kind->cost_slack;
 	if (overall == FLOW_PFC) {
 		kind->pause_bytes = kind->buffer_bytes - topo_headroom(topo, port);
 		kind->resume_bytes = kind->pause_bytes - UINT64_C(2) * topo->max_frame;
@@ -90,7 +91,7 @@ static void describe_flow_control(const struct links *links, uint32_t port, stru
 		kind->lane_flow[lane] =
 			own ? topo->channel_controls[lane >> links->layer_bits] : overall;
 		kind->controls[lane] = choose_control(links, port, kind, lane);
-		kind->labels[lane] = (struct hop){.lane = (uint8_t)lane, .flags = flow_controls[kind->controls[lane]].hop_flags}.label;
+		kind->labels[lane] = hop_label(0, 0, (uint8_t)lane, flow_controls[kind->controls[lane]].hop_flags);
 		link_rx |= link_hop_flags(kind, lane) & HOP_HELD;
 		if (own && pooled && flow_control_is_lossy(kind->lane_flow[lane]))
 			kind->pooled_queues |= UINT64_C(1) << lane;
@@ -148,25 +149,10 @@ static void describe(const struct links *links, const struct stage_map *stages, 
 	kind->scale_up = topo_link_is_scale_up(link);
 	kind->framing = link->framing;
 	kind->dimension = link->dimension;
-	kind->stamps_left_at = kind->cuts_through && links->switches_decide;
-	kind->path_bits = kind->at_host ? 0 : links->path_bits;
+	if (!links->switches_decide && !kind->to_host)
+		kind->path_mask = (1U << links->path_bits) - 1;
 	set_rate(kind, link->rate_bps);
 	describe_flow_control(links, port, kind);
-}
-
-/* Whether the two ends of a port's link are in different shards. */
-static bool is_cut(const struct topo *topo, const uint16_t *shard_of, uint32_t port)
-{
-	return shard_of && shard_of[topo->ports[port].node] != shard_of[topo_far_node(topo, port)];
-}
-
-static size_t count_mailboxes(const struct topo *topo, const uint16_t *shard_of)
-{
-	size_t count = topo->n_ports;
-
-	for (uint32_t port = 0; shard_of && port < topo->n_ports; port++)
-		count += is_cut(topo, shard_of, port);
-	return count;
 }
 
 static void create_ports(struct links *links, const struct stage_map *stages,
@@ -176,7 +162,6 @@ static void create_ports(struct links *links, const struct stage_map *stages,
 	const uint16_t *shard_of = options->shard_of;
 	struct link_kind *kinds = links->kinds;
 	uint64_t pool_bytes = 0; /* Of the port's node. */
-	uint32_t spare_mailbox = topo->n_ports;
 	size_t count = 0;
 
 	for (uint32_t port = 0; port < topo->n_ports; port++) {
@@ -191,14 +176,14 @@ static void create_ports(struct links *links, const struct stage_map *stages,
 			if (!memcmp((void *)&kinds[i - 1], (void *)&kinds[count], sizeof(*kinds)))
 				same = i - 1;
 		count += same == count;
+		links->whole_byte_times &= kinds[same].byte_time != 0;
 		links->ports[port].kind = &kinds[same];
 		links->peers[port] = (struct peer){
 			.port = topo->ports[port].peer,
 			.node = far,
-			.mailbox = is_cut(topo, shard_of, port) ? spare_mailbox++
-								: topo->ports[port].peer,
+			.first_port = topo->nodes[far].first_port,
 			.shard = shard_of ? (uint8_t)shard_of[far] : 0,
-			.posted = is_cut(topo, shard_of, port),
+			.posted = shard_of && shard_of[far] != shard_of[near],
 		};
 		for (uint32_t lane = 0; lane < links->n_lanes; lane++)
 			links_lane(links, port, lane)->credit =
@@ -228,12 +213,11 @@ bool links_init(struct links *links, const struct topo *topo, const struct stage
 		.peers = memory_aligned(topo->n_ports, sizeof(*links->peers)),
 		.lanes = memory_aligned(all_lanes, sizeof(*links->lanes)),
 		.has_pfc = topo->flow_control == FLOW_PFC,
+		.whole_byte_times = true,
 		.pfc = memory_aligned(topo->flow_control == FLOW_PFC ? all_lanes : 0,
 				      sizeof(*links->pfc)),
 		.buffers = calloc(all_lanes, sizeof(*links->buffers)),
-		.mailboxes = memory_aligned(count_mailboxes(topo, options->shard_of) * n_lanes,
-					    sizeof(*links->mailboxes)),
-		.backlogs = memory_aligned(options->switches_decide ? all_lanes : 0,
+		.backlogs = memory_aligned(options->switches_decide || options->may_decide ? all_lanes : 0,
 					   sizeof(*links->backlogs)),
 		.extras = memory_aligned(topo->n_ports, sizeof(*links->extras)),
 		.n_lanes = n_lanes,
@@ -259,7 +243,7 @@ bool links_init(struct links *links, const struct topo *topo, const struct stage
 	    !(links->shares = calloc((size_t)topo->n_ports * options->vcs, sizeof(*links->shares))))
 		return false;
 	if (!links->ports || !links->buffers || !links->peers || !links->lanes || !links->pfc ||
-	    !links->mailboxes || !links->backlogs || !links->extras || !links->kinds)
+	    !links->backlogs || !links->extras || !links->kinds)
 		return false;
 	create_ports(links, stages, options);
 	return true;
@@ -275,7 +259,6 @@ void links_clear(struct links *links)
 	free(links->lanes);
 	free(links->pfc);
 	free(links->buffers);
-	free(links->mailboxes);
 	free(links->joined_bytes);
 	free(links->shares);
 	free(links->backlogs);
@@ -302,6 +285,13 @@ struct lookahead links_lookahead(const struct links *links, const struct node *n
 				*back = ps_min(*back, kind->latency);
 	}
 	return lookahead;
+}
+
+void links_let_switches_decide(struct links *links)
+{
+	links->switches_decide = true;
+	for (uint32_t port = 0; port < links->topo->n_ports; port++)
+		((struct link_kind *)links->ports[port].kind)->path_mask = 0;
 }
 
 void links_post_long_links(struct links *links, ps_t stride)

@@ -58,15 +58,15 @@ struct link_kind {
 	ps_t latency;
 	ps_t flight; /* From a frame's last bit leaving until the frame is due at the far node. */
 	ps_t byte_time; /* On Ethernet, if it is whole picoseconds. Otherwise 0. */
-	uint32_t path_bits; /* How much of a hop's path names this port: none, at a host. */
+	uint32_t path_mask; /* For the far node's port in a path, or 0 if it looks at each frame. */
 	uint32_t stage;
-	uint32_t cost_slack; /* A frame's credit is its length, rounded up to this plus 1. */
+	/* A frame's credit is its length, rounded up by adding the one and keeping the other's bits. */
+	uint32_t cost_slack, cost_mask;
 	uint8_t controls[MOST_LANES];  /* Each lane's enum lane_control. */
 
 	bool down;
 	bool at_host, to_host;
 	bool cuts_through; /* A frame is due at the far node by its head, not by its last bit. */
-	bool stamps_left_at; /* That node then decides, and is told when the last bit has left. */
 	bool wraps, scale_up;
 	uint8_t framing;
 	uint8_t lane_flow[MOST_LANES]; /* Each lane's enum flow_control. */
@@ -100,7 +100,7 @@ struct port {
 /* The far end of a port's link. It never changes, so any shard may read it. */
 struct peer {
 	uint32_t port, node;
-	uint32_t mailbox; /* Where the port finds its feedback: see links_mailbox(). */
+	uint32_t first_port; /* Of that node. */
 	uint8_t shard;
 	bool posted; /* Frames go to it as postings: it is another shard's, or the link is long. */
 };
@@ -117,21 +117,12 @@ struct lane {
 		struct queue frames;
 		struct flow_line line;
 	};
-	/* A frame that costs no more than `credit`, or that starts before `open_until`, needs no look
-	 * at the feedback. Under credits `credit` is the room that the sender knows to be free. */
+	struct queue feedback;
+	/* A frame that costs no more than this may start with no look at the feedback. Under
+	 * credits it is the room that the sender knows to be free. */
 	int64_t credit;
-	ps_t open_until;
-	/* If `n_unordered` is 0 the frames are in order, and none is later than `latest`. */
-	ps_t latest;
-	uint32_t n_unordered;
 	uint32_t n_joined; /* The frames at the front that the port's `queued_bytes` include. */
-};
-
-/* A lane's feedback. It is kept by the port that receives, so a switch writes all its feedback
- * close together, and a sender reads it only when it is short of credit. */
-struct mailbox {
-	alignas(CACHE_LINE / 2) struct queue feedback;
-	bool asleep; /* The sender waits for feedback, and will not be visited until that comes. */
+	bool asleep; /* The port waits for feedback, and will not be visited until that comes. */
 };
 
 static_assert(sizeof(struct port) == CACHE_LINE && sizeof(struct lane) == CACHE_LINE,
@@ -140,12 +131,12 @@ static_assert(sizeof(struct port) == CACHE_LINE && sizeof(struct lane) == CACHE_
 /* What a sender under PFC knows of the far buffer, while its `credit` cannot say. */
 struct pfc_state {
 	alignas(CACHE_LINE) struct queue arrivals; /* Its own frames, which `level` lacks. */
+	ps_t open_until; /* A frame that starts before this needs no look at the feedback. */
 	uint64_t arriving_bytes;
 	uint64_t level;
 	int32_t paused;	 /* Pauses less resumes. */
 	bool in_storm;	 /* The watchdog drops its frames, unless pfc_restore() finds otherwise. */
 	ps_t changed_at; /* When it last paused or resumed. */
-	ps_t check_at;	 /* When the watchdog last chose to look again. */
 };
 
 /* One lane's receive buffer, if the switch counts it and not the sender. */
@@ -177,9 +168,10 @@ struct backlog {
 
 /* What is settled when a fabric is made, so that ports skip the work that it does not need. */
 struct link_options {
-	/* Switches look at every frame, in order of time. Otherwise they deal a frame that has a
-	 * path straight into its queue. */
+	/* Switches look at every frame, in their inboxes. Otherwise senders write a frame that has
+	 * a path straight into the next queue. */
 	bool switches_decide;
+	bool may_decide; /* links_let_switches_decide() may be called. */
 	uint32_t vcs; /* The fabric's, and those that its jobs add. */
 	bool has_acks;
 	const struct marking_plan *marking;
@@ -193,9 +185,6 @@ struct links {
 	struct lane *lanes; /* By port and then lane, as are the next four. */
 	struct pfc_state *pfc;
 	struct receive_buffer *buffers; /* By the port that receives. */
-	/* The same. Where the sender is another shard's, that one stays empty and has no room, and the
-	 * sender has its own after those of all ports. */
-	struct mailbox *mailboxes;
 	/* NULL unless ports mark and have several lanes. The first lane's is not kept: it has the
 	 * rest of its port's `queued_bytes`. */
 	uint64_t *joined_bytes;
@@ -210,6 +199,7 @@ struct links {
 	bool switches_decide, cuts_through, marks;
 	uint8_t marking_of_lane[MOST_LANES];
 	bool has_pfc;
+	bool whole_byte_times; /* Every kind has a `byte_time`, but for what faults do. */
 	uint64_t seed;
 
 	const struct topo *topo;
@@ -223,6 +213,9 @@ bool links_init(struct links *links, const struct topo *topo, const struct stage
 void links_clear(struct links *links);
 
 struct lookahead links_lookahead(const struct links *links, const struct node *nodes);
+
+/* From here on senders write every frame into the far node's inbox. No link may have faults yet. */
+void links_let_switches_decide(struct links *links);
 
 /* Has frames on links that are far longer than a round go as postings. */
 void links_post_long_links(struct links *links, ps_t stride);
@@ -243,38 +236,6 @@ static inline size_t lane_index(const struct links *links, uint32_t port, uint32
 static inline struct lane *links_lane(const struct links *links, uint32_t port, uint32_t lane)
 {
 	return &links->lanes[lane_index(links, port, lane)];
-}
-
-/* The feedback for a lane of a sending port. */
-static inline struct mailbox *links_mailbox(const struct links *links, uint32_t port, uint32_t lane)
-{
-	return &links->mailboxes[lane_index(links, links->peers[port].mailbox, lane)];
-}
-
-/* Adds a frame to a lane that is not a line. */
-static ALWAYS_INLINE void lane_push(struct lane *lane, const struct hop *hop,
-				    struct slab_cache *memory)
-{
-	lane->n_unordered += hop->time <= lane->latest;
-	lane->latest = hop->time;
-	queue_push_hop(&lane->frames, *hop, memory);
-}
-
-/* As queue_hops(), and quicker where the frames have come in order. */
-static ALWAYS_INLINE const struct hop *lane_frames(struct lane *lane, struct slab_cache *memory)
-{
-	static const struct hop sentinel = {.time = PS_NEVER};
-	struct queue *queue = &lane->frames;
-
-	if (__builtin_expect(!queue->items, 0))
-		return &sentinel;
-	if (lane->n_unordered && !queue_is_empty(queue)) {
-		queue_order(queue, sizeof(struct hop), memory);
-		lane->n_unordered = 0;
-		lane->latest = ((struct hop *)queue->items)[queue->tail - 1].time;
-	}
-	queue->ordered = queue->tail;
-	return queue_front(queue, sizeof(struct hop));
 }
 
 /* A bit for each lane of a channel. */
@@ -315,7 +276,7 @@ static inline ps_t link_wire_time(const struct link_kind *kind, uint32_t length)
 
 static inline uint32_t link_cost(const struct link_kind *kind, uint32_t length)
 {
-	return (length + kind->cost_slack) & ~kind->cost_slack;
+	return (length + kind->cost_slack) & kind->cost_mask;
 }
 
 /* From a link that wraps until it leaves that dimension, a frame has its channel's odd lane. */

@@ -64,22 +64,19 @@ static ALWAYS_INLINE ps_t send_before(struct datapath *dp, uint32_t number, ps_t
 	if (dp->links.ports[number].idle_at >= bound)
 		return dp->links.ports[number].idle_at;
 
-	const struct transmitter tx = transmitter_of(dp, number, variant);
+	struct transmitter tx = transmitter_of(dp, number, variant);
 	struct cursor cursors[MOST_LANES];
 	struct front fronts[MOST_LANES];
 	struct start start;
 	uint64_t sent = 0;
 
 	for (uint32_t i = 0; i < tx.n_lanes; i++) {
-		const struct hop *front = lane_frames(&tx.lanes[i], &dp->agenda.memory);
+		const struct hop *front = queue_hops(&tx.lanes[i].frames, &dp->agenda.memory);
 
 		cursors[i] = (struct cursor){front, front + tx.lanes[i].n_joined};
 		fronts[i] = front_of_hop(front);
 	}
-	for (;; sent++) {
-		start = transmitter_next(&tx, fronts, bound, true);
-		if (start.time >= bound)
-			break;
+	for (; transmitter_next(&tx, fronts, bound, true, &start); sent++) {
 		for (uint32_t i = 0; i < tx.n_lanes; i++)
 			cursors[i].coming = join(&tx, i, cursors[i].coming, start.time);
 		transmitter_note_peak(&tx);
@@ -96,71 +93,58 @@ static ALWAYS_INLINE ps_t send_before(struct datapath *dp, uint32_t number, ps_t
 		for (uint32_t i = 0; i < tx.n_lanes; i++) {
 			struct lane *lane = &tx.lanes[i];
 
-			if (tx.n_lanes > 1 && !lane->frames.items)
+			if (tx.n_lanes > 1 && queue_is_empty(&lane->frames))
 				continue;
 			lane->n_joined = (uint32_t)(cursors[i].coming - cursors[i].front);
 			queue_remove_hops(&lane->frames, cursors[i].front);
 			queue_trim(&lane->frames, sizeof(struct hop), &dp->agenda.memory);
 		}
-		transmitter_sent(&tx, sent);
+		transmitter_sent(&tx, sent, bound);
 	}
 	return transmitter_next_visit(&tx, start, sent, bound);
 }
 
-/* When the last bit of a frame that is cut through leaves its sender. No rate ever changes where
- * switches do not decide. */
-static ps_t left_at(const struct link_kind *sender, const struct hop *hop)
+/* Starts to fetch the frames at the front of a queue: about as many as a round sends. */
+static ALWAYS_INLINE void prefetch_frames(const struct queue *queue)
 {
-	ps_t wire = link_wire_time(sender, hop->length);
+	const struct hop *hops = queue->items;
 
-	return hop->time - sender->flight + wire - ps_min(wire, sender->head_wire);
+	for (uint32_t i = queue->head; i < MIN(queue->ordered, queue->head + 7); i++)
+		memory_prefetch(hops[i].frame);
 }
 
-/* Adjusts a hop for a switch that cuts through or has a dateline. Returns its lane at `port`. */
-static ALWAYS_INLINE uint32_t turn_to(const struct links *links, uint32_t port, struct hop *hop)
+/* Starts to fetch the ports that are to send soon, and the queues of those that are sooner still.
+ */
+static ALWAYS_INLINE void prefetch_ports(struct datapath *dp, struct variant variant)
 {
-	const struct link_kind *out = links->ports[port].kind;
-	const struct link_kind *in = links->ports[links->peers[hop->in_port].port].kind;
+	if (dp->senders_ahead + PORTS_AHEAD / 2 >= dp->senders_end)
+		return;
 
-	if (links->cuts_through)
-		hop->time = link_cut_through_time(out, hop->length, hop->time,
-						  left_at(in, hop) + in->latency);
-	return links->layer_bits ? link_dateline_lane(in, out, hop->lane) : hop->lane;
-}
-
-static NEVER_INLINE void set_aside(struct datapath *dp, struct hop hop, struct queue *unrouted)
-{
-	const struct links *links = &dp->links;
-
-	if (links->cuts_through)
-		hop.left_at = left_at(links->ports[links->peers[hop.in_port].port].kind, &hop);
-	queue_push_hop(unrouted, hop, &dp->agenda.memory);
-}
-
-static ALWAYS_INLINE void deal(struct datapath *dp, struct node *node, struct queue *unrouted,
-			       struct variant variant)
-{
 	const struct links *links = &dp->links;
 	size_t n_lanes = variant.lanes ? variant.lanes : links->n_lanes;
-	uint32_t mask = (1U << links->path_bits) - 1, before_first = node->first_port - 1;
-	struct hop *hop = node->inbox.items, *end = hop + node->inbox.tail;
-	struct lane *lanes = links->lanes;
-	uint64_t *busy = dp->busy;
+	size_t far = dp->senders_ahead[PORTS_AHEAD], near = dp->senders_ahead[PORTS_AHEAD / 2];
+	const struct queue *inbox = &dp->agenda.nodes[links->peers[near].node].inbox;
 
-	for (; hop < end; hop++) {
-		uint32_t step = (uint32_t)hop->path & mask, port = before_first + step;
-		uint32_t lane = n_lanes == 1 ? 0 : hop->lane;
+	dp->senders_ahead++;
+	memory_prefetch(&links->ports[far]);
+	memory_prefetch(&links->peers[far]);
+	memory_prefetch(inbox);
+	for (size_t i = 0; i < n_lanes; i++) {
+		const struct lane *lane = &links->lanes[near * n_lanes + i];
 
-		if (__builtin_expect(!step, 0)) {
-			set_aside(dp, *hop, unrouted);
-			continue;
-		}
-		if (!variant.plain && (links->cuts_through || links->layer_bits))
-			lane = turn_to(links, port, hop);
-		lane_push(&lanes[port * n_lanes + lane], hop, &dp->agenda.memory);
-		busy[port / 64] |= UINT64_C(1) << port % 64;
+		memory_prefetch(&links->lanes[far * n_lanes + i]);
+		queue_prefetch(&lane->frames, lane->frames.head, sizeof(struct hop), 3);
+		queue_prefetch(&lane->frames, lane->frames.ordered, sizeof(struct hop), 2);
+		queue_prefetch(&lane->feedback, lane->feedback.head, sizeof(struct feedback), 1);
 	}
-	node->inbox.tail = node->inbox.ordered = 0;
+	if (!variant.plain && dp->flow_paths)
+		prefetch_frames(&links->lanes[dp->senders_ahead[0] * n_lanes].frames);
+	if (links->has_pfc) {
+		const struct queue *arrivals = &links->pfc[near * n_lanes].arrivals;
+
+		memory_prefetch(&links->pfc[far * n_lanes]);
+		queue_prefetch(arrivals, arrivals->head, sizeof(struct feedback), 2);
+	}
 }
 
 static ALWAYS_INLINE ps_t run_all(struct datapath *dp, const struct node *node, ps_t bound,
@@ -173,6 +157,8 @@ static ALWAYS_INLINE ps_t run_all(struct datapath *dp, const struct node *node, 
 		uint64_t *word = &dp->busy[first / 64];
 
 		for (uint64_t busy = datapath_busy_from(dp, first, end); busy; busy &= busy - 1) {
+			prefetch_ports(dp, variant);
+
 			uint32_t bit = (uint32_t)__builtin_ctzll(busy);
 			ps_t wake = send_before(dp, first / 64 * 64 + bit, bound, variant);
 
@@ -184,10 +170,6 @@ static ALWAYS_INLINE ps_t run_all(struct datapath *dp, const struct node *node, 
 }
 
 #define DEFINE_LOOPS(name, lanes, plain) \
-	static void deal_##name(struct datapath *dp, struct node *node, struct queue *unrouted) \
-	{ \
-		deal(dp, node, unrouted, (struct variant){lanes, plain}); \
-	} \
 	static void catch_up_##name(struct datapath *dp, uint32_t port, ps_t bound) \
 	{ \
 		send_before(dp, port, bound, (struct variant){lanes, plain}); \
@@ -196,7 +178,7 @@ static ALWAYS_INLINE ps_t run_all(struct datapath *dp, const struct node *node, 
 	{ \
 		return run_all(dp, node, bound, (struct variant){lanes, plain}); \
 	}
-#define OPS_ROW(name, lanes, plain) {deal_##name, catch_up_##name, run_all_##name},
+#define OPS_ROW(name, lanes, plain) {catch_up_##name, run_all_##name},
 
 VARIANTS(DEFINE_LOOPS)
 
@@ -233,7 +215,7 @@ static struct front front_of(struct datapath *dp, uint32_t number, uint32_t inde
 	struct lane *lane = links_lane(&dp->links, number, index);
 
 	return is_line(dp, number, index) ? front_of_line(&lane->line)
-					  : front_of_hop(lane_frames(lane, &dp->agenda.memory));
+					  : front_of_hop(queue_hops(&lane->frames, &dp->agenda.memory));
 }
 
 bool port_front(struct datapath *dp, uint32_t number, uint32_t lane, ps_t now, uint32_t *length)
@@ -288,7 +270,7 @@ uint64_t port_load(struct datapath *dp, uint32_t number, ps_t now)
 		load += dp->links.backlogs[lane_index(&dp->links, number, i)].cost;
 		if (tx.kind->controls[i] != CONTROL_CREDIT)
 			continue;
-		if (queue_feedback(&transmitter_mailbox(&tx, i)->feedback, &dp->agenda.memory)->time <
+		if (queue_feedback(&tx.lanes[i].feedback, &dp->agenda.memory)->time <
 		    flow_control_heard_before(tx.kind, now)) {
 			port_end_wait(dp, number, now);
 			flow_control_catch_up(transmitter_lane(&tx, i), now);

@@ -5,9 +5,6 @@
 
 /* A switch's send loop, compiled for one kind of fabric. */
 struct port_ops {
-	/* Where switches do not decide: empties a switch's inbox into the queues that the frames'
-	 * paths name. Those that have no path go to `unrouted`. */
-	void (*deal)(struct datapath *dp, struct node *node, struct queue *unrouted);
 	/* Sends all that a port starts before `bound`. */
 	void (*catch_up)(struct datapath *dp, uint32_t port, ps_t bound);
 	/* The same for every busy port of a switch. Returns a time before which none of them will

@@ -6,7 +6,7 @@ unsigned variant_for(const struct links *links)
 {
 	static const struct variant variants[] = {VARIANTS(VARIANT_ROW)};
 	bool plain = !links->switches_decide && !links->marks && !links->cuts_through &&
-		     !links->layer_bits && !links->shares;
+		     !links->layer_bits && !links->shares && links->whole_byte_times;
 	unsigned row = 0;
 
 	while ((variants[row].lanes && variants[row].lanes != links->n_lanes) ||
@@ -29,6 +29,18 @@ NEVER_INLINE bool transmitter_note_flow(struct datapath *dp, uint32_t port,
 	if (first)
 		dp->links.extras[port].flows++;
 	return first;
+}
+
+NEVER_INLINE void transmitter_note_transit(struct datapath *dp, uint32_t number, ps_t waited_from,
+					   ps_t start, uint32_t length, bool first)
+{
+	const struct port *port = &dp->links.ports[number];
+
+	tally_note_transit(&dp->tally,
+			   (struct in_transit){waited_from, start, port->idle_at,
+					       port->idle_at + port->kind->latency, number,
+					       (uint16_t)length, first},
+			   dp->round_start);
 }
 
 static uint64_t bytes_queued(const struct links *links, uint32_t port, uint32_t lane)

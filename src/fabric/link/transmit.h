@@ -17,7 +17,8 @@
 
 struct variant {
 	uint32_t lanes; /* Or 0 for any number. */
-	/* There are no inboxes to decide in, and no marks, schedules, cut-through or datelines. */
+	/* Switches do not decide, bytes take whole picoseconds, and there are no marks, schedules,
+	 * cut-through or datelines. */
 	bool plain;
 };
 
@@ -58,7 +59,8 @@ struct transmitter {
 	struct lane *lanes;
 	const struct link_kind *kind;
 	const struct peer *peer;
-	struct queue *out; /* Where its frames go. */
+	struct timeline_cell *cells;
+	ps_t last_left; /* Of the frames that it has sent in the visit and has not noted as in transit. */
 	uint32_t number, n_lanes;
 	bool plain;
 };
@@ -78,17 +80,11 @@ static ALWAYS_INLINE struct transmitter transmitter_of(struct datapath *dp, uint
 		.lanes = &dp->links.lanes[(size_t)number * n_lanes],
 		.kind = port->kind,
 		.peer = peer,
-		.out = peer->posted ? &dp->outgoing : &dp->agenda.nodes[peer->node].inbox,
+		.cells = timeline_stage(&dp->tally.timeline, port->kind->stage),
 		.number = number,
 		.n_lanes = n_lanes,
 		.plain = variant.plain,
 	};
-}
-
-static ALWAYS_INLINE struct mailbox *transmitter_mailbox(const struct transmitter *tx,
-							 uint32_t lane)
-{
-	return &tx->dp->links.mailboxes[(size_t)tx->peer->mailbox * tx->n_lanes + lane];
 }
 
 static ALWAYS_INLINE struct lane_ref transmitter_lane(const struct transmitter *tx, uint32_t lane)
@@ -96,20 +92,39 @@ static ALWAYS_INLINE struct lane_ref transmitter_lane(const struct transmitter *
 	return (struct lane_ref){&tx->dp->links, tx->number, lane};
 }
 
+static ALWAYS_INLINE struct pfc_state *transmitter_pfc(const struct transmitter *tx, uint32_t lane)
+{
+	return &tx->dp->links.pfc[(size_t)tx->number * tx->n_lanes + lane];
+}
+
+static ALWAYS_INLINE bool transmitter_has_credit(const struct transmitter *tx, uint32_t lane,
+						 uint32_t cost)
+{
+	return __builtin_expect(tx->lanes[lane].credit >= cost, 1);
+}
+
+static ALWAYS_INLINE ps_t transmitter_ask(const struct transmitter *tx, uint32_t number,
+					  uint32_t cost, ps_t now, ps_t through)
+{
+	struct lane *lane = &tx->lanes[number];
+
+	if (tx->kind->controls[number] == CONTROL_CREDIT)
+		return credit_opens_at(lane, tx->kind,
+				       cost, now, through, &tx->dp->agenda.memory);
+	if (tx->kind->controls[number] != CONTROL_NONE &&
+	    now < transmitter_pfc(tx, number)->open_until)
+		return now;
+	return flow_controls[tx->kind->controls[number]].opens_at(transmitter_lane(tx, number),
+								  cost, now, through);
+}
+
 /* When a frame of `length` that is ready at `now` may start, as flow_control_ops.opens_at(). */
 static ALWAYS_INLINE ps_t transmitter_opens_at(const struct transmitter *tx, uint32_t number,
 					       uint32_t length, ps_t now, ps_t through)
 {
-	struct lane *lane = &tx->lanes[number];
-	uint32_t cost = link_cost(tx->kind, length);
-
-	if (lane->credit >= cost || now < lane->open_until)
-		return now;
-	if (tx->kind->controls[number] == CONTROL_CREDIT)
-		return credit_opens_at(lane, &transmitter_mailbox(tx, number)->feedback, tx->kind,
-				       cost, now, through, &tx->dp->agenda.memory);
-	return flow_controls[tx->kind->controls[number]].opens_at(transmitter_lane(tx, number),
-								  cost, now, through);
+	return transmitter_has_credit(tx, number, link_cost(tx->kind, length))
+		       ? now
+		       : transmitter_ask(tx, number, link_cost(tx->kind, length), now, through);
 }
 
 /* ACKs go first. */
@@ -132,51 +147,56 @@ static ALWAYS_INLINE uint32_t transmitter_pick(const struct transmitter *tx,
 
 /* A port's next start. */
 struct start {
-	/* If this is not before the bound, nothing starts, and it is only a time before which
-	 * nothing will unless the port is given more. */
 	ps_t time;
 	ps_t waited_from; /* Since when the port has been idle with a frame waiting. */
-	uint32_t lane;
+	uint32_t lane, cost;
 };
 
-/* A lane reads feedback ahead only if nothing can change its front before it starts. At a host,
- * another data lane's frame may bring an event that does. */
-static ALWAYS_INLINE struct start transmitter_next(const struct transmitter *tx,
-						   struct front *fronts, ps_t bound, bool at_switch)
+/* For a port with one data lane and perhaps one of ACKs, which needs no scheduler. Returns whether
+ * the lane's front may start at the start's time. Otherwise that front is ready later. */
+static ALWAYS_INLINE bool transmitter_try(const struct transmitter *tx, struct front *fronts,
+					  ps_t through, struct start *start)
 {
-	ps_t first = fronts[0].time;
+	struct front *front = &fronts[start->lane];
+
+	start->cost = link_cost(tx->kind, front->length);
+	if (transmitter_has_credit(tx, start->lane, start->cost))
+		return true;
+	front->ready = transmitter_ask(tx, start->lane, start->cost, start->time, through);
+	return front->ready == start->time;
+}
+
+/* Returns whether a frame starts before `bound`. If none does, the start's time is only one before
+ * which none will unless the port is given more.
+ *
+ * A lane reads feedback ahead only if nothing can change its front before it starts. At a host,
+ * a data frame of another lane may bring an event that does. */
+static ALWAYS_INLINE bool transmitter_next(const struct transmitter *tx, struct front *fronts,
+					   ps_t bound, bool at_switch, struct start *start)
+{
+	ps_t now = fronts[0].time;
 
 	for (uint32_t i = 1; i < tx->n_lanes; i++)
-		first = ps_min(first, fronts[i].time);
-
-	struct start start = {.waited_from = ps_max(first, tx->port->idle_at)};
-
-	if (tx->n_lanes == 1) {
-		start.time = start.waited_from >= bound
-				     ? start.waited_from
-				     : transmitter_opens_at(tx, 0, fronts[0].length,
-							    start.waited_from, bound - 1);
-		return start;
-	}
+		now = ps_min(now, fronts[i].time);
+	now = ps_max(now, tx->port->idle_at);
+	*start = (struct start){now, now, 0, 0};
+	if (tx->n_lanes == 1)
+		return now < bound && (transmitter_try(tx, fronts, bound - 1, start) ||
+				       (start->time = fronts[0].ready) < bound);
 	for (;;) {
-		ps_t now = fronts[0].ready;
 		uint64_t open = 0;
 
+		now = fronts[0].ready;
 		for (uint32_t i = 1; i < tx->n_lanes; i++)
 			now = ps_min(now, fronts[i].ready);
-		start.time = now = ps_max(now, tx->port->idle_at);
+		start->time = now = ps_max(now, start->waited_from);
 		if (now >= bound)
-			return start;
+			return false;
 		if (tx->n_lanes == 2 && tx->dp->links.data_lanes == 1) {
-			start.lane = fronts[1].ready <= now;
-
-			ps_t opens =
-				transmitter_opens_at(tx, start.lane, fronts[start.lane].length, now,
-						     at_switch || !start.lane ? bound - 1 : now);
-
-			if (opens == now)
-				return start;
-			fronts[start.lane].ready = opens;
+			start->lane = fronts[1].ready <= now;
+			if (transmitter_try(tx, fronts, at_switch || !start->lane ? bound - 1 : now,
+					    start))
+				return true;
 			continue;
 		}
 		for (uint32_t i = 0; i < tx->n_lanes; i++) {
@@ -187,8 +207,9 @@ static ALWAYS_INLINE struct start transmitter_next(const struct transmitter *tx,
 			open |= (uint64_t)(fronts[i].ready == now) << i;
 		}
 		if (open) {
-			start.lane = transmitter_pick(tx, fronts, open);
-			return start;
+			start->lane = transmitter_pick(tx, fronts, open);
+			start->cost = link_cost(tx->kind, fronts[start->lane].length);
+			return true;
 		}
 	}
 }
@@ -202,7 +223,7 @@ static ALWAYS_INLINE const struct hop *transmitter_join(const struct transmitter
 		uint32_t length = hop->length;
 
 		tx->port->queued_bytes += length;
-		timeline_queue(&tx->dp->tally.timeline, hop->time, length);
+		timeline_focused_queue(&tx->dp->tally.timeline, tx->cells, hop->time, length);
 	}
 	return hop;
 }
@@ -230,75 +251,109 @@ static ALWAYS_INLINE bool transmitter_marks(const struct transmitter *tx, uint32
 	       transmitter_draws_mark(tx->dp, tx->number, lane, end);
 }
 
-static ALWAYS_INLINE void transmitter_count(const struct transmitter *tx, struct start start,
-					    uint32_t length, bool first, ps_t end)
-{
-	struct datapath *dp = tx->dp;
-	struct port *port = tx->port;
-	ps_t arrival = end + tx->kind->latency;
-
-	port->packets++;
-	port->bytes += length;
-	port->busy += end - start.time;
-	port->stalled += start.time - start.waited_from;
-	if (__builtin_expect(arrival < dp->window_end, 1))
-		dp->tally.last_arrival = ps_max(dp->tally.last_arrival, arrival);
-	else
-		tally_note_transit(&dp->tally,
-				   (struct in_transit){start.waited_from, start.time, end, arrival,
-						       tx->number, (uint16_t)length, first},
-				   dp->round_start);
-}
-
-/* Sends a frame, which has been taken from a queue if it is `dequeued`. Returns when it has left.
- */
-static ALWAYS_INLINE ps_t transmitter_send(const struct transmitter *tx, struct start start,
-					   const struct hop *hop, bool dequeued, bool at_switch)
+/* Makes room for a frame that is `due` at the far node and has left by `end`: in the queue that its
+ * path names there, or else in the inbox. Returns it, with its time and its path. */
+static ALWAYS_INLINE struct hop *transmitter_forward(const struct transmitter *tx,
+						     const struct hop *hop, uint32_t lane, ps_t due,
+						     ps_t end)
 {
 	struct datapath *dp = tx->dp;
 	const struct link_kind *kind = tx->kind;
-	struct lane *lane = &tx->lanes[start.lane];
-	uint64_t label = hop->label & (struct hop){.length = UINT16_MAX, .flags = HOP_CARRIED}.label;
-	uint32_t length = hop->length;
-	ps_t end = start.time + link_wire_time(kind, length), due = end;
-	uint64_t path = hop->path >> kind->path_bits;
-	bool first = false;
+	const struct peer *peer = tx->peer;
+	uint32_t step = (uint32_t)hop->path & kind->path_mask;
+	struct hop *next;
 
-	if (__builtin_expect(hop->flags & HOP_FIRST, !tx->plain))
-		first = transmitter_note_flow(dp, tx->number, hop->frame, start.time);
-	if (!tx->plain && at_switch && dp->links.marks &&
-	    transmitter_marks(tx, start.lane, hop->flags, end))
-		label |= (struct hop){.flags = HOP_MARKED}.label;
-	if (!tx->plain && kind->cuts_through) {
-		due = ps_min(end, start.time + kind->head_wire);
-		path = kind->stamps_left_at ? end : path;
+	if (!step) {
+		next = __builtin_expect(peer->posted, 0)
+			       ? datapath_post_hop(dp, peer, 0, lane)
+			       : queue_append(&dp->agenda.nodes[peer->node].inbox, sizeof(*next),
+					      &dp->agenda.memory);
+		next->time = due;
+		next->path = !tx->plain && kind->cuts_through ? end : hop->path;
+		return next;
 	}
 
-	struct hop *next = queue_append(tx->out, sizeof(*next), &dp->agenda.memory);
+	uint32_t port = peer->first_port + step - 1;
 
-	next->time = due + kind->flight;
-	next->label = label | kind->labels[start.lane] | (struct hop){.in_port = tx->peer->port}.label;
-	next->path = path;
-	next->frame = hop->frame;
-	tx->port->idle_at = end;
-	lane->credit -= link_cost(kind, length);
-	if (lane->credit < 0 && kind->controls[start.lane] == CONTROL_PFC_REPLAYED)
-		pfc_note_arrival(&dp->links.pfc[(size_t)tx->number * tx->n_lanes + start.lane],
+	if (!tx->plain && kind->cuts_through)
+		due = link_cut_through_time(dp->links.ports[port].kind, hop->length, due,
+					    end + kind->latency);
+	if (!tx->plain && dp->links.layer_bits)
+		lane = link_dateline_lane(kind, dp->links.ports[port].kind, lane);
+	next = __builtin_expect(peer->posted, 0) ? datapath_post_hop(dp, peer, step, lane)
+						 : datapath_hand_over(dp, port, lane, tx->n_lanes);
+	next->time = due;
+	next->path = hop->path >> dp->links.path_bits;
+	return next;
+}
+
+/* For the frame that a port has just started, if it will be on the link as the window ends. */
+void transmitter_note_transit(struct datapath *dp, uint32_t port, ps_t waited_from, ps_t start,
+			      uint32_t length, bool first);
+
+/* Sends a frame, which has been taken from a queue if it is `dequeued`. Returns when it has left.
+ */
+static ALWAYS_INLINE ps_t transmitter_send(struct transmitter *tx, struct start start,
+					   const struct hop *hop, bool dequeued, bool at_switch)
+{
+	struct datapath *dp = tx->dp;
+	struct port *port = tx->port;
+	const struct link_kind *kind = tx->kind;
+	uint32_t length = hop->length;
+	ps_t wire = tx->plain ? wire_bytes(length) * kind->byte_time : link_wire_time(kind, length);
+	ps_t end = start.time + wire, due = end;
+
+	port->idle_at = end;
+	port->bytes += length;
+	port->busy += wire;
+	port->stalled += start.time - start.waited_from;
+	if (!tx->plain && kind->cuts_through)
+		due = ps_min(end, start.time + kind->head_wire);
+	if ((tx->lanes[start.lane].credit -= start.cost) < 0 &&
+	    kind->controls[start.lane] == CONTROL_PFC_REPLAYED)
+		pfc_note_arrival(transmitter_pfc(tx, start.lane),
 				 length, due + kind->latency, &dp->agenda.memory);
-	transmitter_count(tx, start, length, first, end);
-	timeline_send(&dp->tally.timeline, kind->stage, start.time, end, dequeued ? length : 0);
+	if (!timeline_focused_send(&dp->tally.timeline, tx->cells, start.time, end,
+				   dequeued ? length : 0))
+		timeline_send(&dp->tally.timeline, kind->stage, start.time, end,
+			      dequeued ? length : 0);
+
+	struct hop *next = transmitter_forward(tx, hop, start.lane, due + kind->flight, end);
+
+	next->label = (hop->label & hop_label(0, UINT16_MAX, 0, HOP_CARRIED)) |
+		      kind->labels[start.lane] | tx->peer->port;
+	next->frame = hop->frame;
+	if (!tx->plain && at_switch && dp->links.marks &&
+	    transmitter_marks(tx, start.lane, hop->flags, end))
+		next->flags |= HOP_MARKED;
+
+	bool first = __builtin_expect(hop->flags & HOP_FIRST, !tx->plain) &&
+		     transmitter_note_flow(dp, tx->number, hop->frame, start.time);
+
+	if (__builtin_expect(end + kind->latency < dp->window_end, 1))
+		tx->last_left = end;
+	else
+		transmitter_note_transit(dp, tx->number, start.waited_from, start.time, length,
+					 first);
 	return end;
 }
 
-/* To be called once a port has sent `count` frames, which is above 0. */
-static ALWAYS_INLINE void transmitter_sent(const struct transmitter *tx, uint64_t count)
+/* To be called once a port has sent all that starts before `bound`: `count` frames, which is above
+ * 0. A lane with credit in hand takes what has come, while that is still in cache. */
+static ALWAYS_INLINE void transmitter_sent(const struct transmitter *tx, uint64_t count, ps_t bound)
 {
-	tx->dp->handed_over += count;
-	if (tx->peer->posted)
-		datapath_post_hops(tx->dp, tx->peer);
-	else
-		agenda_list(&tx->dp->agenda, tx->peer->node,
-			    tx->dp->round_start + tx->kind->flight);
+	struct datapath *dp = tx->dp;
+
+	tx->port->packets += count;
+	dp->handed_over += count;
+	if (tx->last_left)
+		dp->tally.last_arrival =
+			ps_max(dp->tally.last_arrival, tx->last_left + tx->kind->latency);
+	if (!tx->peer->posted)
+		agenda_list(&dp->agenda, tx->peer->node, dp->round_start + tx->kind->flight);
+	for (uint32_t i = 0; i < tx->n_lanes; i++)
+		if (tx->lanes[i].credit >= 0)
+			credit_take_all(&tx->lanes[i], tx->kind, bound);
 }
 
 /* When the port is next to be visited, given the start that it could not make before `bound`. A
@@ -312,6 +367,6 @@ static ALWAYS_INLINE ps_t transmitter_next_visit(const struct transmitter *tx, s
 	if (sent)
 		return bound;
 	for (uint32_t i = 0; i < tx->n_lanes; i++)
-		transmitter_mailbox(tx, i)->asleep = true;
+		tx->lanes[i].asleep = true;
 	return start.time;
 }

@@ -58,7 +58,7 @@ ALWAYS_INLINE void egress_enqueue(struct shard *shard, uint32_t port, const stru
 		backlog->bytes += hop->length;
 		backlog->cost += link_cost(kind, hop->length);
 	}
-	lane_push(&dp->links.lanes[index], hop, &dp->agenda.memory);
+	queue_push_hop(&dp->links.lanes[index].frames, hop, &dp->agenda.memory);
 	datapath_mark_busy(dp, port);
 }
 
@@ -74,7 +74,7 @@ static NEVER_INLINE bool waits_for_bits(struct shard *shard, uint32_t port, stru
 	hop->time = joins;
 	hop->flags |= HOP_ROUTED;
 	hop->out_port = port;
-	queue_push_hop(&shard_switch(shard, shard->dp.node)->delayed, *hop,
+	queue_push_hop(&shard_switch(shard, shard->dp.node)->delayed, hop,
 		       &shard->dp.agenda.memory);
 	return true;
 }
@@ -110,6 +110,7 @@ ALWAYS_INLINE void egress_route(struct shard *shard, struct hop *hop)
 	if (hop->path && !dp->links.cuts_through) {
 		port = first_port +
 		       (uint32_t)(hop->path & ((UINT64_C(1) << dp->links.path_bits) - 1)) - 1;
+		hop->path >>= dp->links.path_bits;
 	} else {
 		struct switch_choice asked = {
 			.choice = {.frame = hop->frame,

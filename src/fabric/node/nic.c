@@ -21,7 +21,7 @@ static struct turn take_fed(const struct shard *shard, struct flow *stream)
 	stream->first_frame = frame->next;
 	stream->stream_bytes -= frame->length;
 	return (struct turn){frame, frame_detail(frame)->ready_at - frame->held,
-			     path_find(shard->network, stream->port, frame),
+			     path_of_fed(shard->network, stream->port, frame),
 			     frame->next ? frame->next->length : 0};
 }
 
@@ -91,7 +91,7 @@ static ALWAYS_INLINE bool take_from_line(struct shard *shard, struct flow_line *
 	*hop = (struct hop){.length = frame->length,
 			    .flags = datapath_first_flag(&shard->dp, frame) |
 				     (frame_is_ect(frame) ? HOP_ECT : 0),
-			    .path = turn.path,
+			    .path = shard->network->paths_known ? turn.path : 0,
 			    .frame = frame};
 	return true;
 }
@@ -116,6 +116,7 @@ static NEVER_INLINE void send_into_down_link(struct shard *shard, uint32_t numbe
 {
 	struct port *port = &shard->dp.links.ports[number];
 
+	port->packets--; /* It is counted with those that cross the link, and is not one. */
 	port_count_wait(&shard->dp, number, start.waited_from, start.time);
 	port->idle_at = start.time + link_wire_time(port->kind, hop.length);
 	if (dequeued)
@@ -131,7 +132,7 @@ static ALWAYS_INLINE struct front front_of(const struct transmitter *tx, uint32_
 	struct lane *lane = &tx->lanes[index];
 
 	return is_line ? front_of_line(&lane->line)
-		       : front_of_hop(lane_frames(lane, &tx->dp->agenda.memory));
+		       : front_of_hop(queue_hops(&lane->frames, &tx->dp->agenda.memory));
 }
 
 static ALWAYS_INLINE ps_t send_before(struct shard *shard, uint32_t number, ps_t bound,
@@ -142,7 +143,7 @@ static ALWAYS_INLINE ps_t send_before(struct shard *shard, uint32_t number, ps_t
 	if (dp->links.ports[number].idle_at >= bound)
 		return dp->links.ports[number].idle_at;
 
-	const struct transmitter tx = transmitter_of(dp, number, variant);
+	struct transmitter tx = transmitter_of(dp, number, variant);
 	const struct event_heap *events = &dp->agenda.nodes[dp->node].events;
 	uint32_t data_lanes = tx.n_lanes == 1 ? 1 : dp->links.data_lanes;
 	struct front fronts[MOST_LANES];
@@ -155,8 +156,7 @@ static ALWAYS_INLINE ps_t send_before(struct shard *shard, uint32_t number, ps_t
 		fronts[i] = front_of(&tx, i, i < data_lanes);
 	for (;; sent++) {
 		bound = ps_min(bound, events->first);
-		start = transmitter_next(&tx, fronts, bound, false);
-		if (start.time >= bound)
+		if (!transmitter_next(&tx, fronts, bound, false, &start))
 			break;
 
 		bool dequeued = start.lane >= data_lanes;
@@ -172,7 +172,7 @@ static ALWAYS_INLINE ps_t send_before(struct shard *shard, uint32_t number, ps_t
 		fronts[start.lane] = front_of(&tx, start.lane, !dequeued);
 	}
 	if (sent)
-		transmitter_sent(&tx, sent);
+		transmitter_sent(&tx, sent, bound);
 	return transmitter_next_visit(&tx, start, sent, bound);
 }
 
@@ -202,18 +202,18 @@ void nic_send_control(struct shard *shard, const struct frame *data, enum roce_k
 	if (!control)
 		return;
 	receiver_make_control(&shard->transport, connection, data, kind, control);
-	if (!route->known) {
+	if (!route->known || !shard->network->paths_known) {
 		bool follows = connection->flow.sprays || shard->transport.recycles_entropy;
 
 		route->port = follows ? path_return_port(shard->network, dp->node, control)
 				      : path_first_port(shard->network, dp->node, control);
 		route->path = path_find(shard->network, route->port, control);
-		route->known = shard->network->paths_known && !follows;
+		route->known = !follows;
 	}
 	flows_hold(shard, connection);
 	dp->tally.frames.sent++;
-	lane_push(
-		links_lane(&dp->links, route->port, dp->links.data_lanes),
+	queue_push_hop(
+		&links_lane(&dp->links, route->port, dp->links.data_lanes)->frames,
 		&(struct hop){now, .length = control->length, .path = route->path, .frame = control},
 		&dp->agenda.memory);
 }

@@ -47,20 +47,40 @@ uint64_t path_find(const struct network *network, uint32_t port, const struct fr
 	const struct links *links = &network->links;
 	uint64_t path = 0;
 
-	if (!network->paths_known || frame->flags & FRAME_INSPECTED)
+	if (!network->paths_known)
 		return 0;
 	for (uint32_t shift = 0; shift + links->path_bits <= 64; shift += links->path_bits) {
 		const struct peer *peer = &links->peers[port];
-		uint32_t first_port = network->nodes[peer->node].first_port;
 		struct choice choice = {.frame = frame,
-					.in_port = (uint16_t)(peer->port - first_port)};
+					.in_port = (uint16_t)(peer->port - peer->first_port)};
 
 		if (peer->node == frame->dst || topo_is_host(network->topo, peer->node))
 			break;
 		port = routers_pick(network->routers, peer->node, &choice);
 		if (port == TOPO_NONE)
 			break;
-		path |= (uint64_t)(port - first_port + 1) << shift;
+		path |= (uint64_t)(port - peer->first_port + 1) << shift;
 	}
 	return path;
+}
+
+uint64_t path_of_fed(const struct network *network, uint32_t port, struct frame *frame)
+{
+	struct frame_detail *detail = frame_detail(frame);
+	bool inspected = frame->flags & FRAME_INSPECTED;
+
+	if (!network->paths_known || (inspected && !detail->ttl))
+		return 0;
+	if (!(frame->flags & FRAME_HAS_PATH))
+		detail->path = path_find(network, port, frame);
+	frame->flags |= FRAME_HAS_PATH;
+	if (!inspected)
+		return detail->path;
+
+	uint32_t switches = path_switches(&network->links, detail->path);
+
+	if (detail->ttl <= switches || network->mirrored_link != TOPO_NONE)
+		return 0;
+	detail->ttl -= switches;
+	return detail->path;
 }

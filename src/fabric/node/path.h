@@ -22,3 +22,13 @@ uint32_t path_return_port(const struct network *network, uint32_t host, const st
 /* A struct hop's path, for a frame that leaves its host by `port`. It is 0 where switches must pick
  * for themselves, and ends early if it has no more bits. */
 uint64_t path_find(const struct network *network, uint32_t port, const struct frame *frame);
+
+/* The same for a fed frame. One that switches would inspect gets a path only if they would do
+ * nothing but lower its TTL, which is then done at once. */
+uint64_t path_of_fed(const struct network *network, uint32_t port, struct frame *frame);
+
+/* How many switches a path names. */
+static inline uint32_t path_switches(const struct links *links, uint64_t path)
+{
+	return path ? (63 - (uint32_t)__builtin_clzll(path)) / links->path_bits + 1 : 0;
+}

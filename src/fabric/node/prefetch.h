@@ -27,6 +27,7 @@ static ALWAYS_INLINE void prefetch_host_frames(const struct datapath *dp, const 
 	uint32_t end = MIN(host->inbox.tail, host->inbox.head + PREFETCHED_FRAMES);
 
 	memory_prefetch(lane->line.head);
+	queue_prefetch(&lane->feedback, lane->feedback.head, sizeof(struct feedback), 1);
 	for (uint32_t i = host->inbox.head; i < end; i++)
 		memory_prefetch(hops[i].frame);
 }
@@ -61,8 +62,30 @@ static inline void prefetch_egress(const struct shard *shard, const struct node 
 
 static ALWAYS_INLINE void prefetch_posting(const struct datapath *dp, const struct posting *posting)
 {
-	if (posting->kind == POSTING_FEEDBACK)
-		memory_prefetch(links_mailbox(&dp->links, posting->target, posting->lane));
+	if (posting->kind != POSTING_QUEUE && posting->kind != POSTING_FEEDBACK)
+		return;
+	memory_prefetch(links_lane(&dp->links, posting->target, posting->lane));
+	memory_prefetch(&dp->links.topo->ports[posting->target]);
+}
+
+/* Lists the busy ports of the switches among `count` nodes, for their visits to fetch ahead. */
+static inline void prefetch_list_senders(struct datapath *dp, const uint32_t *nodes, uint32_t count)
+{
+	uint32_t *next = dp->senders, i = count;
+
+	while (i && !topo_is_host(dp->links.topo, nodes[i - 1]))
+		i--;
+	for (; i < count; i++) {
+		const struct node *node = &dp->agenda.nodes[nodes[i]];
+		uint32_t end = node->first_port + node->n_ports;
+
+		for (uint32_t first = node->first_port; first < end; first = (first | 63) + 1)
+			for (uint64_t busy = datapath_busy_from(dp, first, end); busy;
+			     busy &= busy - 1)
+				*next++ = first / 64 * 64 + (uint32_t)__builtin_ctzll(busy);
+	}
+	dp->senders_ahead = dp->senders;
+	dp->senders_end = next;
 }
 
 /* `next` has `count` nodes, of which the first is about to be visited. Hosts come first. */
@@ -79,6 +102,6 @@ static ALWAYS_INLINE void prefetch_nodes(const struct datapath *dp, const uint32
 		prefetch_host_flows(dp, &nodes[next[1]]);
 	} else if (count > 2) {
 		memory_prefetch(&nodes[next[2]]);
-		queue_prefetch(&nodes[next[1]].inbox, 0, sizeof(struct hop), 8);
+		queue_prefetch(&nodes[next[1]].inbox, nodes[next[1]].inbox.head, sizeof(struct hop), 4);
 	}
 }

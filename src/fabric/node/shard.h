@@ -9,8 +9,7 @@
 
 /* What a switch has besides its struct node and its ports. */
 struct switch_state {
-	/* Frames that it has taken from its inbox and has yet to route: they wait for its latency, for
-	 * more of their bits, or for their time to come. */
+	/* Frames that have come, and wait for its latency or for more of their bits. */
 	alignas(CACHE_LINE) struct queue delayed;
 	/* Frames that leave its receive buffers, each with its lane's index as its `order`. */
 	struct queue frees;
@@ -50,6 +49,7 @@ struct network {
 	/* By receiving port and then lane, under a watchdog: a timer that the sender has been given
 	 * covers every pause that is asked for before this. */
 	ps_t *watched_until;
+	ps_t *checks_at; /* By sending lane: when the watchdog last chose to look again. */
 	uint64_t *bare_waiting;	  /* By host: its bare messages that have yet to start. */
 	struct granter *granters; /* Two for each host, if a transport needs them. */
 	double oversubscription;  /* Known only then. */
@@ -63,7 +63,7 @@ struct network {
 	uint32_t n_shards, first_far_host;
 	uint32_t mirrored_link; /* Or TOPO_NONE. */
 	bool captures;		/* Delivered frames are written to a capture. */
-	bool paths_known;	/* A host can work out a frame's whole path. */
+	bool paths_known;	/* A host can work out a frame's whole path: see paths.c. */
 	bool has_faults;
 	/* A flow picks its port each time that it joins a line: hosts spray, or their members may
 	 * have changed. */

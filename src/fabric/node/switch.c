@@ -12,7 +12,7 @@
 static void delay(struct shard *shard, struct hop hop, ps_t until)
 {
 	hop.time = until;
-	queue_push_hop(&shard_switch(shard, shard->dp.node)->delayed, hop,
+	queue_push_hop(&shard_switch(shard, shard->dp.node)->delayed, &hop,
 		       &shard->dp.agenda.memory);
 }
 
@@ -182,8 +182,6 @@ ps_t switch_visit(struct shard *shard, ps_t bound)
 	ps_t next = PS_NEVER;
 
 	dp->frees = &state->frees;
-	if (!dp->links.switches_decide && !queue_is_empty(&node->inbox))
-		shard->port_ops->deal(dp, node, &state->delayed);
 	if (!queue_is_empty(&node->inbox) || node->events.count || !queue_is_empty(&state->delayed))
 		next = decide_before(shard, node, bound);
 	next = ps_min(next, shard->port_ops->run_all(dp, node, bound));

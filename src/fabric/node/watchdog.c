@@ -31,6 +31,7 @@ bool watchdog_check(struct shard *shard, const struct event *event)
 	port_end_wait(dp, port, now);
 
 	struct pfc_state *pfc = read_pauses(shard, port, lane, now);
+	ps_t *check_at = &shard->network->checks_at[lane_index(&dp->links, port, lane)];
 	ps_t due = pfc->changed_at + dp->links.topo->watchdog;
 
 	if (!pfc->paused || pfc->in_storm)
@@ -38,8 +39,8 @@ bool watchdog_check(struct shard *shard, const struct event *event)
 	if (due <= now) {
 		pfc->in_storm = true;
 		dp->links.extras[port].counts.storms++;
-	} else if (pfc->check_at != due) {
-		pfc->check_at = due;
+	} else if (*check_at != due) {
+		*check_at = due;
 		watchdog_start(shard, port, lane, pfc->changed_at);
 	}
 	return pfc->in_storm;

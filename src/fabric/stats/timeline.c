@@ -30,16 +30,15 @@ static void set_interval(struct timeline *timeline, ps_t interval)
 	timeline->magic = (uint64_t)(((wide_ps)1 << (63 + timeline->shift)) / interval + 1);
 	timeline->skew = (ps_t)(early ? timeline->epoch : timeline->epoch % interval);
 	timeline->end = end <= 0 ? 0 : end < PS_NEVER ? (ps_t)end : PS_NEVER;
-	timeline->origin = timeline->cells + (end > 0 ? first_row * timeline->row_size : 0);
+	timeline->origin = end > 0 ? (size_t)first_row : 0;
 }
 
 bool timeline_init(struct timeline *timeline, uint32_t n_stages, ps_t asked)
 {
 	/* One more, for the links that are in no stage. */
-	*timeline = (struct timeline){.n_rows = FIRST_ROWS,
-				      .row_size = CELL_SENDING + 2 * (n_stages + 1),
-				      .asked = asked};
-	timeline->cells = calloc((size_t)FIRST_ROWS * timeline->row_size, sizeof(uint64_t));
+	*timeline = (struct timeline){.n_stages = n_stages + 1, .n_rows = FIRST_ROWS, .asked = asked};
+	timeline->focus = timeline->cells =
+		calloc(timeline->n_stages * FIRST_ROWS, sizeof(*timeline->cells));
 	if (timeline->cells)
 		set_interval(timeline, asked ? asked : FIRST_INTERVAL);
 	return timeline->cells;
@@ -52,44 +51,52 @@ void timeline_clear(struct timeline *timeline)
 
 void timeline_restart(struct timeline *timeline, __int128 epoch)
 {
-	memset(timeline->cells, 0, timeline->n_rows * timeline->row_size * sizeof(uint64_t));
+	memset(timeline->cells, 0, timeline->n_stages * timeline->n_rows * sizeof(*timeline->cells));
 	timeline->epoch = epoch;
 	set_interval(timeline, timeline->asked ? timeline->asked : FIRST_INTERVAL);
 }
 
 void timeline_move_epoch(struct timeline *timeline, wide_ps by)
 {
-	for (size_t row = 0; row < timeline->n_rows; row++) {
-		uint64_t *cells = timeline->cells + row * timeline->row_size;
-
-		for (size_t i = CELL_SENDING; i < timeline->row_size; i += 2)
-			cells[i + 1] -= cells[i] * (ps_t)by;
-	}
+	for (size_t i = 0; i < timeline->n_stages * timeline->n_rows; i++)
+		timeline->cells[i].since -= timeline->cells[i].sending * (ps_t)by;
 	timeline->epoch += (__int128)by;
 	set_interval(timeline, timeline->interval);
 }
 
+static void add_cell(struct timeline_cell *sum, struct timeline_cell cell)
+{
+	sum->delivered += cell.delivered;
+	sum->queued += cell.queued;
+	sum->sending += cell.sending;
+	sum->since += cell.since;
+}
+
 static void merge_pairs(struct timeline *timeline)
 {
-	size_t size = timeline->row_size;
+	for (size_t stage = 0; stage < timeline->n_stages; stage++) {
+		struct timeline_cell *cells = timeline->cells + stage * timeline->n_rows;
 
-	for (size_t row = 1; row < timeline->n_rows; row++) {
-		for (size_t i = 0; i < size; i++)
-			timeline->cells[row / 2 * size + i] += timeline->cells[row * size + i];
-		memset(timeline->cells + row * size, 0, size * sizeof(uint64_t));
+		for (size_t row = 1; row < timeline->n_rows; row++) {
+			add_cell(&cells[row / 2], cells[row]);
+			cells[row] = (struct timeline_cell){0};
+		}
 	}
 	set_interval(timeline, timeline->interval * 2);
 }
 
 static bool add_rows(struct timeline *timeline)
 {
-	size_t old = timeline->n_rows * timeline->row_size;
-	uint64_t *cells = reallocarray(timeline->cells, old * 2, sizeof(*cells));
+	size_t rows = timeline->n_rows;
+	struct timeline_cell *cells = calloc(2 * rows * timeline->n_stages, sizeof(*cells));
 
 	if (!cells)
 		return false;
-	memset(cells + old, 0, old * sizeof(*cells));
-	timeline->cells = cells;
+	for (size_t stage = 0; stage < timeline->n_stages; stage++)
+		memcpy(cells + stage * 2 * rows, timeline->cells + stage * rows,
+		       rows * sizeof(*cells));
+	free(timeline->cells);
+	timeline->focus = timeline->cells = cells;
 	timeline->n_rows *= 2;
 	set_interval(timeline, timeline->interval);
 	return true;
@@ -113,10 +120,11 @@ static uint64_t index_of(const struct timeline *timeline, ps_t time)
 	       timeline->shift;
 }
 
-/* The row of a time that is covered. It lasts until more is covered. */
-static uint64_t *row_of(const struct timeline *timeline, ps_t time)
+/* The cell of a time that is covered. It lasts until more is covered. */
+static struct timeline_cell *cell_of(const struct timeline *timeline, size_t stage, ps_t time)
 {
-	return timeline->origin + index_of(timeline, time) * timeline->row_size;
+	return &timeline->cells[stage * timeline->n_rows + timeline->origin +
+				index_of(timeline, time)];
 }
 
 /* How long after its row's start a time is. */
@@ -125,17 +133,17 @@ static ps_t into_row(const struct timeline *timeline, ps_t time)
 	return time + timeline->skew - index_of(timeline, time) * timeline->interval;
 }
 
-void timeline_queue_anywhere(struct timeline *timeline, ps_t time, int64_t bytes)
+void timeline_queue(struct timeline *timeline, ps_t time, int64_t bytes)
 {
 	cover(timeline, time);
-	row_of(timeline, time)[CELL_QUEUED] += (uint64_t)bytes;
+	cell_of(timeline, 0, time)->queued += (uint64_t)bytes;
 }
 
-void timeline_send_anywhere(struct timeline *timeline, size_t stage, ps_t start, ps_t end,
+void timeline_send(struct timeline *timeline, size_t stage, ps_t start, ps_t end,
 			    uint64_t dequeued)
 {
 	cover(timeline, end);
-	timeline_book_send(row_of(timeline, start), row_of(timeline, end), stage, start, end,
+	timeline_book_send(cell_of(timeline, stage, start), cell_of(timeline, stage, end), start, end,
 			   dequeued);
 }
 
@@ -151,11 +159,11 @@ static NEVER_INLINE void refocus(struct timeline *timeline, ps_t time)
 	if (time >= timeline->end || timeline->epoch + time < 0)
 		return;
 
-	size_t row = (size_t)(row_of(timeline, time) - timeline->cells) / timeline->row_size;
+	size_t row = timeline->origin + index_of(timeline, time);
 	size_t rows = MAX(MIN(one / interval / interval, UINT64_MAX / one), 1);
 	size_t back = MIN(rows / 4, row), count = MIN(rows, timeline->n_rows - row + back);
 
-	timeline->focus = timeline->cells + (row - back) * timeline->row_size;
+	timeline->focus = timeline->cells + row - back;
 	timeline->focus_from = time - into_row(timeline, time) - back * interval;
 	timeline->focus_span = count * interval;
 	timeline->focus_magic = count > 1 ? (one + interval - 1) / interval : 0;
@@ -178,18 +186,18 @@ static NEVER_INLINE void deliver_anywhere(struct timeline *timeline, ps_t end, p
 		return;
 	cover(timeline, end);
 
-	uint64_t *row = row_of(timeline, end), parts = bytes * TIMELINE_BYTE_PARTS,
-		 left = parts;
+	struct timeline_cell *cell = cell_of(timeline, 0, end);
+	uint64_t parts = bytes * TIMELINE_BYTE_PARTS, left = parts;
 
 	for (ps_t back = into_row(timeline, end);
-	     back < wire && row > timeline->cells; back += timeline->interval) {
+	     back < wire && cell > timeline->cells; back += timeline->interval) {
 		uint64_t before = (uint64_t)((wide_ps)parts * (wire - back) / wire);
 
-		row[CELL_DELIVERED] += left - before;
+		cell->delivered += left - before;
 		left = before;
-		row -= timeline->row_size;
+		cell--;
 	}
-	row[CELL_DELIVERED] += left;
+	cell->delivered += left;
 }
 
 void timeline_deliver(struct timeline *timeline, ps_t end, ps_t wire, uint32_t bytes)
@@ -198,7 +206,7 @@ void timeline_deliver(struct timeline *timeline, ps_t end, ps_t wire, uint32_t b
 
 	if (into < timeline->focus_span && into >= wire &&
 	    timeline_focused_row(timeline, into) == timeline_focused_row(timeline, into - wire))
-		timeline_focused_row(timeline, into)[CELL_DELIVERED] += bytes * TIMELINE_BYTE_PARTS;
+		timeline->focus[timeline_focused_row(timeline, into)].delivered += bytes * TIMELINE_BYTE_PARTS;
 	else
 		deliver_anywhere(timeline, end, wire, bytes);
 }
@@ -216,42 +224,39 @@ static wide_ps choose_interval(const struct timeline *const *shards, uint32_t n_
 	return interval;
 }
 
-static void add_shard(uint64_t *sum, const struct timeline_counters *counted,
+/* `sum` is by stage and then row too. Its times are counted from the start of row 0. */
+static void add_shard(struct timeline_cell *sum, const struct timeline_counters *counted,
 		      const struct timeline *timeline)
 {
-	size_t size = timeline->row_size;
+	for (size_t i = 0; i < timeline->n_stages * timeline->n_rows; i++) {
+		struct timeline_cell cell = timeline->cells[i];
+		struct timeline_cell *stage = sum + i / timeline->n_rows * counted->n_rows;
+		size_t row =
+			(size_t)(i % timeline->n_rows / (counted->interval / timeline->interval));
 
-	for (size_t row = 0; row < timeline->n_rows; row++) {
-		const uint64_t *cells = timeline->cells + row * size;
-		size_t into = (size_t)(row / (counted->interval / timeline->interval));
-
+		cell.since += cell.sending * (ps_t)timeline->epoch;
 		/* The last frame may arrive just as the last row ends. */
-		if (into >= counted->n_rows)
-			sum[(counted->n_rows - 1) * size + CELL_DELIVERED] += cells[CELL_DELIVERED];
-		for (size_t i = 0; into < counted->n_rows && i < size; i++)
-			sum[into * size + i] += cells[i];
-		for (size_t i = CELL_SENDING; into < counted->n_rows && i < size; i += 2)
-			sum[into * size + i + 1] += cells[i] * (ps_t)timeline->epoch;
+		if (row < counted->n_rows)
+			add_cell(&stage[row], cell);
+		else
+			stage[counted->n_rows - 1].delivered += cell.delivered;
 	}
 }
 
-static void integrate(struct timeline_counters *counted, uint64_t *sum, size_t size)
+static void integrate(struct timeline_counters *counted, const struct timeline_cell *cells,
+		      size_t stage)
 {
+	ps_t interval = (ps_t)counted->interval;
+	uint64_t queued = 0, sending = 0;
+
 	for (size_t row = 0; row < counted->n_rows; row++) {
-		uint64_t *cells = sum + row * size;
-		ps_t interval = (ps_t)counted->interval, end = interval * (row + 1);
-
-		counted->delivered[row] = cells[CELL_DELIVERED];
-		counted->queued_bytes[row] =
-			cells[CELL_QUEUED] + (row ? counted->queued_bytes[row - 1] : 0);
-		for (size_t stage = 0; stage < counted->n_stages; stage++) {
-			uint64_t *sending = &cells[CELL_SENDING + 2 * stage];
-			uint64_t before = row ? *(sending - size) : 0;
-
+		counted->delivered[row] += cells[row].delivered;
+		counted->queued_bytes[row] += queued += cells[row].queued;
+		if (stage < counted->n_stages)
 			counted->busy[row * counted->n_stages + stage] =
-				before * interval + *sending * end - cells[CELL_SINCE + 2 * stage];
-			*sending += before;
-		}
+				(sending + cells[row].sending * (row + 1)) * interval -
+				cells[row].since;
+		sending += cells[row].sending;
 	}
 }
 
@@ -271,10 +276,10 @@ bool timeline_count(const struct timeline *const *shards, uint32_t n_shards,
 		    struct counters *counters)
 {
 	struct timeline_counters *counted = &counters->timeline;
-	size_t size = shards[0]->row_size, n_stages = stages->stages.count;
+	size_t n_stages = stages->stages.count;
 	wide_ps interval = choose_interval(shards, n_shards, counters_span(counters));
 	size_t n_rows = (size_t)((counters_span(counters) + interval - 1) / interval);
-	uint64_t *sum = calloc(n_rows * size + 1, sizeof(*sum));
+	struct timeline_cell *sum = calloc(n_rows * (n_stages + 1) + 1, sizeof(*sum));
 
 	*counted = (struct timeline_counters){
 		.interval = interval,
@@ -293,8 +298,8 @@ bool timeline_count(const struct timeline *const *shards, uint32_t n_shards,
 		counted->stages[i] = stages->stages.items[i];
 	for (uint32_t i = 0; made && n_rows && i < n_shards; i++)
 		add_shard(sum, counted, shards[i]);
-	if (made)
-		integrate(counted, sum, size);
+	for (size_t i = 0; made && i <= n_stages; i++)
+		integrate(counted, sum + i * n_rows, i);
 	if (made && n_rows)
 		trim_last_row(counted, stage_busy);
 	free(sum);

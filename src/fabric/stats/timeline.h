@@ -2,43 +2,40 @@
  * One shard's record of what happened when, in rows of equal time.
  *
  * A frame may be on the wire for many rows, so only its start and its end are booked: each adds 1
- * or -1 to a count, and its time in the epoch to a sum. The wire time up to any row's end follows from those.
- * All is integers that add, so shards merge exactly and the order of booking makes no difference.
- * When a run outgrows its rows they are merged in pairs, and the interval doubles.
+ * or -1 to a count, and its time in the epoch to a sum. The wire time up to any row's end follows
+ * from those. All is integers that add, so shards merge exactly and the order of booking makes no
+ * difference. When a run outgrows its rows they are merged in pairs, and the interval doubles.
  */
 #pragma once
 
 #include "base/memory.h"
 #include "fabric/core/counters.h"
 
-/* A row's cells. The last two come once for each stage. */
-enum {
-	CELL_DELIVERED,
-	CELL_QUEUED,
-	CELL_SENDING,
-	CELL_SINCE,
+/* What the links of one stage did in one row. The report adds the first two up over all stages. */
+struct timeline_cell {
+	uint64_t delivered, queued;
+	uint64_t sending, since;
 };
 
 struct timeline {
 	/* The rows in focus, around the present round. Nearly all bookings are for them. They start
 	 * at `focus_from` and last `focus_span`, which is 0 if none is in focus. Over so short a span
 	 * the division by the interval is one multiplication by `focus_magic`. */
-	uint64_t *focus;
 	ps_t focus_from, focus_span;
 	uint64_t focus_magic;
-	ps_t refocus_after; /* Counted from `focus_from`. */
+	struct timeline_cell *focus; /* The first stage's cell in the first of those rows. */
+	ps_t refocus_after;	     /* Counted from `focus_from`. */
 
-	/* Time t of this epoch is in row (t + skew) / interval, counted from `origin`. The division
-	 * is a multiplication by `magic` and a shift. */
-	uint64_t *origin;
+	/* Time t of this epoch is in row `origin` + (t + skew) / interval. The division is a
+	 * multiplication by `magic` and a shift. */
+	size_t origin;
 	ps_t skew;
 	uint64_t magic;
 	unsigned shift;
-	size_t row_size;
 	ps_t end; /* Of the last row. */
 
-	uint64_t *cells;
-	size_t n_rows;
+	struct timeline_cell *cells; /* By stage and then row. */
+	size_t n_stages, n_rows;
 	ps_t interval;
 	__int128 epoch; /* Counted from the start of row 0. */
 	ps_t asked;	/* The interval that the user asked for, or 0. */
@@ -52,61 +49,72 @@ void timeline_clear(struct timeline *timeline);
 void timeline_restart(struct timeline *timeline, __int128 epoch);
 void timeline_move_epoch(struct timeline *timeline, wide_ps by);
 
+/* Bytes join a queue, or leave it if they are negative. */
+COLD void timeline_queue(struct timeline *timeline, ps_t time, int64_t bytes);
+
+/* A link of `stage` sends from `start` to `end`, and takes `dequeued` bytes off its queue. */
+COLD void timeline_send(struct timeline *timeline, size_t stage, ps_t start, ps_t end,
+			uint64_t dequeued);
+
+/* A frame's bytes have come in evenly over the `wire` time before `end`. */
+void timeline_deliver(struct timeline *timeline, ps_t end, ps_t wire, uint32_t bytes);
+
 /* A round starts at `time`. It changes no result. */
 void timeline_focus(struct timeline *timeline, ps_t time);
 
 #define TIMELINE_FOCUS_SHIFT 55
 
-/* The row of a time that is `into` the focus. */
-static ALWAYS_INLINE uint64_t *timeline_focused_row(const struct timeline *timeline, ps_t into)
+/* A stage's cells in focus, for the next two. They serve until timeline_focus() is next called. */
+static ALWAYS_INLINE struct timeline_cell *timeline_stage(const struct timeline *timeline,
+							  size_t stage)
 {
-	return timeline->focus +
-	       (into * timeline->focus_magic >> TIMELINE_FOCUS_SHIFT) * timeline->row_size;
+	return timeline->focus + stage * timeline->n_rows;
 }
 
-/* The slow halves of the next two. */
-COLD void timeline_queue_anywhere(struct timeline *timeline, ps_t time, int64_t bytes);
-COLD void timeline_send_anywhere(struct timeline *timeline, size_t stage, ps_t start, ps_t end,
-				 uint64_t dequeued);
+/* The row of a time that is `into` the focus, counted from the first in focus. */
+static ALWAYS_INLINE size_t timeline_focused_row(const struct timeline *timeline, ps_t into)
+{
+	return into * timeline->focus_magic >> TIMELINE_FOCUS_SHIFT;
+}
 
-/* Bytes join a queue, or leave it if they are negative. */
-static ALWAYS_INLINE void timeline_queue(struct timeline *timeline, ps_t time, int64_t bytes)
+/* As timeline_queue(). */
+static ALWAYS_INLINE void timeline_focused_queue(struct timeline *timeline,
+						 struct timeline_cell *cells, ps_t time,
+						 uint32_t bytes)
 {
 	ps_t into = time - timeline->focus_from;
 
 	if (__builtin_expect(into < timeline->focus_span, 1))
-		timeline_focused_row(timeline, into)[CELL_QUEUED] += (uint64_t)bytes;
+		cells[timeline_focused_row(timeline, into)].queued += bytes;
 	else
-		timeline_queue_anywhere(timeline, time, bytes);
+		timeline_queue(timeline, time, bytes);
 }
 
-static ALWAYS_INLINE void timeline_book_send(uint64_t *first, uint64_t *last, size_t stage,
-					     ps_t start, ps_t end, uint64_t dequeued)
+static ALWAYS_INLINE void timeline_book_send(struct timeline_cell *first,
+					     struct timeline_cell *last, ps_t start, ps_t end,
+					     uint64_t dequeued)
 {
-	first[CELL_QUEUED] -= dequeued;
-	first[CELL_SENDING + 2 * stage]++;
-	first[CELL_SINCE + 2 * stage] += start;
-	last[CELL_SENDING + 2 * stage]--;
-	last[CELL_SINCE + 2 * stage] -= end;
+	first->queued -= dequeued;
+	first->sending++;
+	last->sending--;
+	first->since += start;
+	last->since -= end;
 }
 
-/* A link of `stage` sends from `start`, which is in the present round, to `end`. It takes
- * `dequeued` bytes off its queue. */
-static ALWAYS_INLINE void timeline_send(struct timeline *timeline, size_t stage, ps_t start,
-					ps_t end, uint64_t dequeued)
+/* As timeline_send(), for a start in the present round. Returns false, with nothing booked, if the
+ * end is out of focus. */
+static ALWAYS_INLINE bool timeline_focused_send(const struct timeline *timeline,
+						struct timeline_cell *cells, ps_t start, ps_t end,
+						uint64_t dequeued)
 {
 	ps_t from = timeline->focus_from;
 
-	if (__builtin_expect(end - from < timeline->focus_span, 1))
-		timeline_book_send(timeline_focused_row(timeline, start - from),
-				   timeline_focused_row(timeline, end - from), stage, start, end,
-				   dequeued);
-	else
-		timeline_send_anywhere(timeline, stage, start, end, dequeued);
+	if (__builtin_expect(end - from >= timeline->focus_span, 0))
+		return false;
+	timeline_book_send(&cells[timeline_focused_row(timeline, start - from)],
+			   &cells[timeline_focused_row(timeline, end - from)], start, end, dequeued);
+	return true;
 }
-
-/* A frame's bytes have come in evenly over the `wire` time before `end`. */
-void timeline_deliver(struct timeline *timeline, ps_t end, ps_t wire, uint32_t bytes);
 
 /* Merges the shards' timelines, for the elapsed time of `counters`. `stage_busy` is the wire time
  * of each stage's links within that time. Returns false if memory runs out. */

@@ -100,7 +100,7 @@ struct uet_receiver {
 	uint16_t sport; /* Of the latest frame. */
 };
 
-/* The way back for ACKs, which the receiving host works out once if routes cannot change. */
+/* The way back for ACKs, which the receiving host works out once while routes stay fixed. */
 struct return_route {
 	uint64_t path;
 	uint32_t port;
