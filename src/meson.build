@@ -17,7 +17,8 @@ hot_paths = ['balance/hashed.c', 'balance/hasher.c', 'balance/key.c', 'balance/l
              'packet/parse.c', 'packet/roce.c', 'route/router.c',
              'route/routes.c', 'ethdev/egress.c', 'ethdev/ingress.c', 'packet/ip.c',
              'ethdev/live_port.c', 'ethdev/ports.c', 'ethdev/queues.c', 'ethdev/recent_flows.c',
-             'ethdev/responder.c', 'packet/super_frame.c', 'ethdev/tcp_train.c']
+             'ethdev/responder.c', 'packet/super_frame.c', 'ethdev/tcp_train.c',
+             'engine/engine.c', 'engine/wall_clock.c', 'ethdev/drivers/virtio_io.c']
 lto = get_option('hot_lto') and get_option('optimization') == '3' and cc.get_id() == 'gcc'
 plain_link_args = lto ? ['-fno-lto'] : []
 

@@ -8,7 +8,7 @@
 #include "lab_launch.h"
 #include "report/terminal.h"
 
-#define GENERATED "uniform:from=0-3,to=4-7,flows=128,size=1GB"
+#define GENERATED "uniform:from=0-3,to=4-7,flows=32,size=1GB"
 #define LEAST_GAIN 1.4 /* Full links give about twice as much. */
 
 /* A frame costs the machine about the same at any size, so the hosts send jumbo frames. Buffers
@@ -25,18 +25,21 @@ struct demo {
 	const char *script;
 };
 
-/* A client tries again until its server listens. */
+/* A client tries again until its server listens. The kernel's work for TCP is by the super-frame,
+ * and it is done on weft's thread. Linux gives a slow stream super-frames of only two frames, so
+ * the streams are few, and their hosts are told to fill them. */
 static const struct demo iperf = {
 	"fat-tree:k=4,rate=5G/5G/500M,buffer=" BUFFER,
-	"The four hosts of one pod of a fat-tree send 128 %s to another pod.\n"
+	"The four hosts of one pod of a fat-tree send 32 %s to another pod.\n"
 	"The pod has four uplinks to the core, of 500 Mb/s each.\n",
 	"command -v iperf3 >/dev/null",
 	"iperf3 is not installed; install it, as with `sudo apt install iperf3`",
 	"exec >/dev/null 2>&1 </dev/null\n"
 	"for i in 0 1 2 3; do\n"
 	"  /proc/1/exe ctl exec h$((i + 4)) iperf3 --server &\n"
-	"  /proc/1/exe ctl exec h$i sh -c \"until iperf3 --client h$((i + 4)) --parallel 32 "
-	"--zerocopy --window 128K --congestion reno --time 60; do sleep 0.1; done\" &\n"
+	"  /proc/1/exe ctl exec h$i sh -c \"echo 7 >/proc/sys/net/ipv4/tcp_min_tso_segs\n"
+	"    until iperf3 --client h$((i + 4)) --parallel 8 "
+	"--zerocopy --window 256K --congestion reno --time 60; do sleep 0.1; done\" &\n"
 	"done\n"
 	"wait\n",
 };

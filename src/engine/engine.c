@@ -125,7 +125,12 @@ static bool run_round(struct engine *engine)
 {
 	bool failed = false;
 
-	if (engine->n_workers > 1 && engine->last_events >= engine->tuning.least_shared_events)
+	/* A shard that is alone posts nothing. */
+	if (engine->n_workers == 1) {
+		shard_run(engine->workers->shard, &engine->round);
+		return !shard_failed(engine->workers->shard);
+	}
+	if (engine->last_events >= engine->tuning.least_shared_events)
 		team_round(engine->team);
 	else
 		for (unsigned i = 0; i < engine->n_workers; i++)

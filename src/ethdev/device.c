@@ -32,7 +32,7 @@ static unsigned count_mbufs(const struct port_spec *spec, unsigned held)
 	unsigned on_lcores = spec->queues > 1 ? (unsigned)spec->queues : 0;
 
 	return held + LENT_MBUFS + SPARE_MBUFS +
-	       on_lcores * (2 * DEVICE_RING_SIZE + 2 * POOL_CACHE + DEVICE_BURST);
+	       on_lcores * (2 * DEVICE_RING_SIZE + 2 * POOL_CACHE + DEVICE_LONGEST_BURST);
 }
 
 /* Without hugepages, up to half of a pool for DMA is padding at the ends of pages. */

@@ -8,6 +8,8 @@
 #include "ethdev/port_spec.h"
 
 #define DEVICE_BURST 64
+/* A burst that is read may be longer, so that a super-frame's frames all enter at one time. */
+#define DEVICE_LONGEST_BURST (2 * DEVICE_BURST)
 #define DEVICE_ANY_MTU UINT16_MAX
 
 /* The size of each ring between a queue's lcore and the fabric. */
@@ -57,9 +59,9 @@ struct device_ops {
 	bool (*open)(struct device *device, const struct device_setting *setting,
 		     struct error *error);
 	void (*close)(struct device *device); /* Also after open() has failed. */
-	/* A frame that is too long for an mbuf has its true `pkt_len`, and only its first bytes. */
-	unsigned (*receive)(struct device *device, unsigned queue, struct rte_mbuf **mbufs,
-			    unsigned most);
+	/* Reads a burst. A frame that is too long for an mbuf has its true `pkt_len`, and only its
+	 * first bytes. */
+	unsigned (*receive)(struct device *device, unsigned queue, struct rte_mbuf **mbufs);
 	/* Takes all the mbufs, and counts the frames that the device does not. */
 	void (*send)(struct device *device, unsigned queue, struct rte_mbuf **mbufs,
 		     unsigned count);

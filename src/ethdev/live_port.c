@@ -41,46 +41,75 @@ static void enqueue(struct live_port *port, struct rte_mbuf *mbuf)
 }
 
 /* Without memory for it, the frame is only left out of the lateness. */
-static void note_arrival(struct live_port *port, wide_ps at)
+static void note_arrival(struct live_port *port, ps_t at)
 {
-	(void)array_push(&port->arrivals, (ps_t)at);
+	(void)array_push(&port->arrivals, at);
 }
 
-static void send_train(struct live_port *port, unsigned number)
+static void send_train(struct live_port *port, struct tcp_train *train)
 {
-	struct tcp_train *train = &port->trains[number];
-
+	if (!train->head)
+		return;
 	for (unsigned i = 0; i < train->head->nb_segs; i++)
 		note_arrival(port, train->arrivals[i]);
+	port->n_in_trains -= train->head->nb_segs;
 	enqueue(port, train->head);
 	train->head = NULL;
-	port->open_trains &= ~(1U << number);
 }
 
-/* A flow's trains all take one place, so that a frame which does not follow its flow's train sends
- * that train first. Returns whether a train took the frame. */
-static NEVER_INLINE bool join_train(struct live_port *port, struct rte_mbuf *mbuf, wide_ps at)
+static wide_ps train_due(const struct train_slot *slot)
 {
-	unsigned number = mbuf->hash.rss % MOST_TRAINS;
-	struct tcp_train *train = &port->trains[number];
+	return slot->train.head && slot->train.tail->ol_flags & MBUF_MORE_OF_TRAIN
+		       ? slot->waits_until
+		       : 0;
+}
+
+static void send_trains(struct live_port *port, wide_ps reached)
+{
+	unsigned kept = 0;
+
+	for (unsigned i = 0; i < port->n_listed; i++) {
+		struct train_slot *slot = port->listed[i];
+
+		slot->listed = train_due(slot) > reached;
+		if (slot->listed)
+			port->listed[kept++] = slot;
+		else
+			send_train(port, &slot->train);
+	}
+	port->n_listed = kept;
+}
+
+/* A flow's trains all take one slot, so that a frame which does not follow its flow's train sends
+ * that train first. Returns whether a train took the frame. */
+static NEVER_INLINE bool join_train(struct live_port *port, struct rte_mbuf *mbuf, wide_ps at,
+				    bool may_wait)
+{
+	struct train_slot *slot = &port->slots[mbuf->hash.rss % MOST_TRAINS];
+	struct tcp_train *train = &slot->train;
 
 	if (!tcp_train_add(train, mbuf, at)) {
-		if (train->head)
-			send_train(port, number);
+		send_train(port, train);
 		if (!tcp_train_add(train, mbuf, at))
 			return false;
 	}
-	port->open_trains |= 1U << number;
-	if (tcp_train_is_whole(train))
-		send_train(port, number);
+	if (train->head == mbuf)
+		slot->waits_until = may_wait ? at + TRAIN_WAIT_US * port->wall_ms / 1000 : 0;
+	if (!slot->listed)
+		port->listed[port->n_listed++] = slot;
+	slot->listed = true;
+	if (++port->n_in_trains == MOST_IN_TRAINS)
+		send_trains(port, WIDE_NEVER);
+	else if (tcp_train_is_full(train))
+		send_train(port, train);
 	return true;
 }
 
 void live_port_send(struct live_port *port, struct rte_mbuf *mbuf, wide_ps at, bool may_wait)
 {
-	if (may_wait && join_train(port, mbuf, at))
+	if (port->slots && join_train(port, mbuf, at, may_wait))
 		return;
-	note_arrival(port, at);
+	note_arrival(port, (ps_t)at);
 	enqueue(port, mbuf);
 }
 
@@ -91,16 +120,10 @@ void live_port_send_own(struct live_port *port, struct rte_mbuf *mbuf)
 	enqueue(port, mbuf);
 }
 
-static wide_ps train_due(const struct live_port *port, unsigned number)
+void live_port_flush(struct live_port *port, wide_ps reached, wide_ps now,
+		     struct histogram *lateness)
 {
-	return port->trains[number].arrivals[0] + TRAIN_WAIT_US * port->wall_ms / 1000;
-}
-
-void live_port_flush(struct live_port *port, wide_ps now, struct histogram *lateness)
-{
-	for (uint32_t open = port->open_trains; open; open &= open - 1)
-		if (train_due(port, (unsigned)__builtin_ctz(open)) <= now)
-			send_train(port, (unsigned)__builtin_ctz(open));
+	send_trains(port, reached);
 	if (port->n_out)
 		send_burst(port);
 	if (lateness && port->arrivals.count)
@@ -112,7 +135,7 @@ wide_ps live_port_due(const struct live_port *port)
 {
 	wide_ps first = WIDE_NEVER;
 
-	for (uint32_t open = port->open_trains; open; open &= open - 1)
-		first = MIN(first, train_due(port, (unsigned)__builtin_ctz(open)));
+	for (unsigned i = 0; i < port->n_listed; i++)
+		first = MIN(first, train_due(port->listed[i]));
 	return first;
 }

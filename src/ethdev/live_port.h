@@ -7,9 +7,11 @@
 #include "ethdev/tcp_train.h"
 
 #define MOST_HELD 64
-#define MOST_TRAINS 16
+#define MOST_TRAINS 256
+#define MOST_IN_TRAINS 1024 /* Frames. */
 
-/* A train's first frame waits this long at most for the others, in microseconds of wall time. */
+/* A train's first frame waits for the rest of its super-frame until the fabric has run on for so
+ * many microseconds of wall time. */
 #define TRAIN_WAIT_US 100
 
 /* Where on a port's link frames go. */
@@ -24,6 +26,13 @@ struct held_frame {
 	uint8_t priority;
 };
 
+/* Where the frames of the flows with one hash are joined. */
+struct train_slot {
+	struct tcp_train train;
+	wide_ps waits_until; /* While more of its last frame's super-frame is to come. */
+	bool listed;
+};
+
 struct live_port {
 	const struct port_spec *spec;
 	ps_t wall_ms; /* The fabric's time that passes in a millisecond. */
@@ -34,12 +43,13 @@ struct live_port {
 	wide_ps looked_at, stale_at; /* When those two were looked up, and are to be again. */
 	bool uses_dma;
 	struct pause *pause; /* Or NULL. */
-	struct rte_mbuf *in[DEVICE_BURST], *out[DEVICE_BURST];
+	struct rte_mbuf *in[DEVICE_LONGEST_BURST], *out[DEVICE_BURST];
 	unsigned n_in, n_out;
 	/* Of the frames that have left since the last live_port_flush(), modulo 2^64. */
 	ARRAY(ps_t) arrivals;
-	struct tcp_train trains[MOST_TRAINS];
-	uint32_t open_trains; /* A bit for each. */
+	struct train_slot *slots; /* MOST_TRAINS of them, or NULL if the device takes no trains. */
+	struct train_slot *listed[MOST_TRAINS]; /* Those that may have a train. */
+	unsigned n_listed, n_in_trains;
 
 	/* On a routed port. */
 	struct station last_user; /* The last to use it as a gateway. */
@@ -70,9 +80,10 @@ void live_port_send(struct live_port *port, struct rte_mbuf *mbuf, wide_ps at, b
 /* Sends a frame that the port made. */
 void live_port_send_own(struct live_port *port, struct rte_mbuf *mbuf);
 
-/* Hands the device all but the trains that may still wait at `now`, and adds to `lateness`, unless
- * that is NULL, how long after their arrival frames left. */
-void live_port_flush(struct live_port *port, wide_ps now, struct histogram *lateness);
+/* Hands the device all but the trains that may still wait, now that the fabric has run all before
+ * `reached`. Adds to `lateness`, unless that is NULL, how long before `now` the frames arrived. */
+void live_port_flush(struct live_port *port, wide_ps reached, wide_ps now,
+		     struct histogram *lateness);
 
 /* When live_port_flush() has a train to send, or WIDE_NEVER. */
 wide_ps live_port_due(const struct live_port *port);

@@ -29,13 +29,13 @@ static inline bool mbuf_is_plain(const struct rte_mbuf *mbuf)
 	return mbuf->refcnt == 1 && mbuf->nb_segs == 1 && RTE_MBUF_DIRECT(mbuf);
 }
 
-/* As rte_pktmbuf_free_bulk(), for up to DEVICE_BURST mbufs, but it overwrites the array. Frames
- * from several ports come mixed, so each pass picks out one pool's. */
+/* As rte_pktmbuf_free_bulk(), for up to DEVICE_LONGEST_BURST mbufs, but it overwrites the array.
+ * Frames from several ports come mixed, so each pass picks out one pool's. */
 static inline void mbufs_free(struct rte_mbuf **mbufs, unsigned count)
 {
 	for (struct rte_mbuf **end = mbufs + count, **left; mbufs < end; end = left) {
 		struct rte_mempool *pool = (*mbufs)->pool;
-		void *picked[DEVICE_BURST];
+		void *picked[DEVICE_LONGEST_BURST];
 		size_t n_picked = 0;
 
 		left = mbufs;

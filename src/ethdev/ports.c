@@ -54,6 +54,7 @@ static void destroy(struct job *job)
 	for (unsigned i = 0; i < PORTS_MAX; i++) {
 		device_free_pool(&ports->items[i].device);
 		free(ports->items[i].arrivals.items);
+		free(ports->items[i].slots);
 		pause_destroy(ports->items[i].pause);
 		port_spec_clear(&ports->specs[i]);
 	}
@@ -77,19 +78,16 @@ static const struct job_ops ports_ops = {
 	.destroy = destroy,
 };
 
-static uint64_t rate_of_host(const struct topo *topo, uint32_t host)
-{
-	return topo_port_link(topo, topo->nodes[host].first_port)->rate_bps;
-}
-
 static void set_up_host(struct ports *ports, uint32_t number)
 {
-	uint64_t rate = rate_of_host(ports->topo, number);
+	uint64_t rate =
+		topo_port_link(ports->topo, ports->topo->nodes[number].first_port)->rate_bps;
 	struct live_host *host = &ports->hosts[number];
 
 	host->queue_bytes =
 		MAX((uint64_t)((wide_ps)rate * QUEUE_MS * ports->wall_ms / (8 * PS_PER_S)),
 		    LEAST_QUEUE_BYTES);
+	host->awaits_trains = wire_time(FULL_FRAME, rate) < TRAIN_WAIT_US * ports->wall_ms / 1000;
 	mac_of_host(number, host->address.mac);
 	host->address.vlan = VLAN_NONE;
 }
@@ -224,12 +222,10 @@ static bool open_port(struct ports *ports, unsigned number, unsigned *next_lcore
 	if (!device_open(&port->device, &setting, error))
 		return false;
 	live_port_look(port, 0);
-	for (size_t i = 0; port->device.takes_trains && i < port->spec->hosts.count; i++) {
-		uint32_t host = port->spec->hosts.items[i];
-
-		ports->hosts[host].awaits_trains =
-			wire_time(FULL_FRAME, rate_of_host(ports->topo, host)) <
-			TRAIN_WAIT_US * ports->wall_ms / 1000;
+	if (port->device.takes_trains) {
+		port->slots = calloc(MOST_TRAINS, sizeof(*port->slots));
+		if (!port->slots)
+			return error_no_memory(error);
 	}
 	return queues_start(&port->queues, next_lcore, error);
 }
@@ -276,7 +272,7 @@ void ports_regulate(struct ports *ports, struct fabric *fabric, wide_ps now)
 			pause_regulate(port->pause, fabric, now);
 }
 
-void ports_write(struct ports *ports, wide_ps now)
+void ports_write(struct ports *ports, wide_ps reached, wide_ps now)
 {
 	bool tends = now >= ports->tend_at;
 
@@ -285,7 +281,7 @@ void ports_write(struct ports *ports, wide_ps now)
 		ports->tend_at = now + (wide_ps)TEND_MS * ports->wall_ms;
 	for (struct live_port *port = ports->items; port < ports->items + ports->count; port++) {
 		egress_give_up(ports, port, now);
-		live_port_flush(port, now, ports->lateness);
+		live_port_flush(port, reached, now, ports->lateness);
 		if (tends && port->device.ops->tend)
 			port->device.ops->tend(&port->device);
 	}
@@ -314,7 +310,7 @@ void ports_settle(struct ports *ports, wide_ps now)
 		struct device *device = &port->device;
 
 		egress_give_up(ports, port, now);
-		live_port_flush(port, WIDE_NEVER, NULL);
+		live_port_flush(port, WIDE_NEVER, WIDE_NEVER, NULL);
 		queues_drain(&port->queues);
 		if (device->ops->count_losses)
 			device->ops->count_losses(device);

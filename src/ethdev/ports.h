@@ -54,8 +54,8 @@ void ports_stamp(struct ports *ports, wide_ps now);
 /* Pauses and resumes the ports' peers and the fabric, which has run all before `now`. */
 void ports_regulate(struct ports *ports, struct fabric *fabric, wide_ps now);
 
-/* Hands the devices what has arrived at their hosts. */
-void ports_write(struct ports *ports, wide_ps now);
+/* Hands the devices what has arrived at their hosts. The fabric has run all before `reached`. */
+void ports_write(struct ports *ports, wide_ps reached, wide_ps now);
 
 /* When either of those two has something to do though no frame arrives, or WIDE_NEVER. */
 wide_ps ports_due(const struct ports *ports);

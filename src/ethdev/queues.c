@@ -36,10 +36,9 @@ struct queue_lcore {
 
 /* Headers are written a field at a time and read in wide words, which stalls the processor unless
  * other work comes between. So the whole burst is parsed before any is hashed. */
-static unsigned read_burst(struct device *device, unsigned queue, struct rte_mbuf **mbufs,
-			   unsigned most)
+static unsigned read_burst(struct device *device, unsigned queue, struct rte_mbuf **mbufs)
 {
-	unsigned count = device->ops->receive(device, queue, mbufs, most);
+	unsigned count = device->ops->receive(device, queue, mbufs);
 	bool routed = device->spec->mode == MODE_ROUTED;
 
 	for (unsigned i = 0; i < count; i++) {
@@ -58,15 +57,15 @@ static unsigned read_burst(struct device *device, unsigned queue, struct rte_mbu
 static bool take_turn(struct queue_lcore *it)
 {
 	struct device *device = it->device;
-	struct rte_mbuf *mbufs[DEVICE_BURST];
+	struct rte_mbuf *mbufs[DEVICE_LONGEST_BURST];
 	unsigned to_send = rte_ring_sc_dequeue_burst(it->out, (void **)mbufs, DEVICE_BURST, NULL);
-	bool has_room = rte_ring_free_count(it->in) >= DEVICE_BURST;
+	bool has_room = rte_ring_free_count(it->in) >= DEVICE_LONGEST_BURST;
 
 	pthread_rwlock_rdlock(&device->rings_lock);
 	if (to_send)
 		device->ops->send(device, it->queue, mbufs, to_send);
 
-	unsigned came = has_room ? read_burst(device, it->queue, mbufs, DEVICE_BURST) : 0;
+	unsigned came = has_room ? read_burst(device, it->queue, mbufs) : 0;
 
 	pthread_rwlock_unlock(&device->rings_lock);
 	if (to_send)
@@ -78,7 +77,7 @@ static bool take_turn(struct queue_lcore *it)
 
 static void sleep_until_needed(struct queue_lcore *it)
 {
-	bool has_room = rte_ring_free_count(it->in) >= DEVICE_BURST;
+	bool has_room = rte_ring_free_count(it->in) >= DEVICE_LONGEST_BURST;
 	int fd = has_room ? device_descriptor(it->device, it->queue) : -1;
 	struct pollfd watched[] = {{it->wake_fd, POLLIN, 0}, {fd, POLLIN, 0}};
 	eventfd_t ignored;
@@ -201,7 +200,7 @@ unsigned queues_receive(struct queues *queues, struct rte_mbuf **mbufs)
 	unsigned count = 0;
 
 	if (!queues->n_lcores)
-		return read_burst(queues->device, 0, mbufs, DEVICE_BURST);
+		return read_burst(queues->device, 0, mbufs);
 	queues->turn++;
 	for (unsigned i = 0; i < queues->n_lcores && count < DEVICE_BURST; i++)
 		count += rte_ring_sc_dequeue_burst(

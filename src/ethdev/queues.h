@@ -22,7 +22,7 @@ unsigned queues_count_lcores(const struct port_spec *spec);
 bool queues_start(struct queues *queues, unsigned *next_lcore, struct error *error);
 void queues_stop(struct queues *queues);
 
-/* Gives up to DEVICE_BURST frames. Each has its hash.rss, and the headers of its frame_detail(). */
+/* Gives a burst. Each frame has its hash.rss, and the headers of its frame_detail(). */
 unsigned queues_receive(struct queues *queues, struct rte_mbuf **mbufs);
 
 /* Takes up to DEVICE_BURST mbufs. */

@@ -20,7 +20,7 @@ struct live_host {
 		MAC_LEARNT,
 		MAC_GIVEN,
 	} state;
-	bool awaits_trains; /* Its port takes trains, and its link is fast enough for a wait. */
+	bool awaits_trains; /* Its link is fast enough that a train's next frame is worth a wait. */
 };
 
 struct ports {

@@ -56,35 +56,33 @@ bool tcp_train_add(struct tcp_train *train, struct rte_mbuf *mbuf, wide_ps at)
 		write_common(mbuf, train->common);
 	}
 	train->tail = mbuf;
-	train->arrivals[train->head->nb_segs - 1] = at;
+	train->arrivals[train->head->nb_segs - 1] = (ps_t)at;
 	train->next_sequence =
 		load_be32(rte_pktmbuf_mtod_offset(mbuf, const uint8_t *, tcp_at(mbuf) + 4)) +
 		(mbuf->data_len - header_size(mbuf));
 	return true;
 }
 
-bool tcp_train_is_whole(const struct tcp_train *train)
+bool tcp_train_is_full(const struct tcp_train *train)
 {
 	const struct rte_mbuf *head = train->head;
 	uint32_t size = head->pkt_len - (head->nb_segs - 1U) * header_size(head);
 
-	return !(train->tail->ol_flags & MBUF_MORE_OF_TRAIN) ||
-	       train->tail->data_len < head->data_len || head->nb_segs == TRAIN_MOST_FRAMES ||
+	return train->tail->data_len < head->data_len || head->nb_segs == TRAIN_MOST_FRAMES ||
 	       size + head->data_len - header_size(head) > UINT16_MAX;
 }
 
 uint32_t tcp_train_headers(const struct rte_mbuf *chain, struct virtio_net_hdr *virtio,
 			   uint8_t headers[TRAIN_MOST_HEADER])
 {
-	const struct rte_mbuf *last = chain;
 	uint32_t size = header_size(chain), whole = chain->pkt_len - (chain->nb_segs - 1U) * size;
 	uint8_t *ip = headers + chain->l2_len, *tcp = headers + tcp_at(chain);
 
-	while (last->next)
-		last = last->next;
 	memcpy(headers, rte_pktmbuf_mtod(chain, const void *), size);
 	ip_resize(ip, whole - chain->l2_len, 0);
-	tcp[TCP_FLAGS_AT] |= rte_pktmbuf_mtod(last, const uint8_t *)[tcp_at(last) + TCP_FLAGS_AT];
+	for (const struct rte_mbuf *mbuf = chain->next; mbuf; mbuf = mbuf->next)
+		tcp[TCP_FLAGS_AT] |=
+			rte_pktmbuf_mtod(mbuf, const uint8_t *)[tcp_at(chain) + TCP_FLAGS_AT];
 	store_be16(tcp + TCP_CHECKSUM_AT, (uint16_t)~checksum_of_sum(ip_pseudo_sum(
 						  ip, IPPROTO_TCP, whole - tcp_at(chain))));
 	*virtio = (struct virtio_net_hdr){

@@ -19,6 +19,7 @@
 /* TCP's flags that belong to the first frame of a super-frame (CWR), and its last (PSH, FIN). */
 #define TCP_FIRST_FLAGS 0x80
 #define TCP_LAST_FLAGS 0x09
+#define TCP_LONE_FLAGS 0x26 /* URG, RST and SYN: a frame with one is joined to no other. */
 
 /* The longest headers, from Ethernet's to TCP's, of frames that are joined into a super-frame. */
 #define TRAIN_MOST_HEADER 160

@@ -91,6 +91,40 @@ static bool find_headers(struct super_frame *super, const struct virtio_net_hdr 
 	return headers.key.proto == super->proto;
 }
 
+static bool is_train(const struct super_frame *super)
+{
+	return super->proto == IPPROTO_TCP && !super->outer_l3_at &&
+	       super->l3_at <= ETHERNET_HEADER_SIZE + 2 * VLAN_TAG_SIZE &&
+	       super->header_size <= TRAIN_MOST_HEADER && super->header_size < super->size &&
+	       !(super->bytes[super->l4_at + TCP_FLAGS_AT] & TCP_LONE_FLAGS);
+}
+
+static bool is_padded(const struct super_frame *super)
+{
+	const uint8_t *ip = super->bytes + super->l3_at;
+	uint32_t size = ip[0] >> 4 == 4 ? load_be16(ip + 2) : IPV6_SIZE + load_be16(ip + 4);
+
+	return super->l3_at + size != super->size;
+}
+
+/* Joining frames hides their checksums from the receiver, so only one whose checksum is made here
+ * is a train. */
+static bool load_one_frame(struct super_frame *super, const struct virtio_net_hdr *header,
+			   uint8_t *bytes)
+{
+	super->is_one_frame = true;
+	if (header->flags & VIRTIO_NET_HDR_F_NEEDS_CSUM) {
+		if (!finish_checksum(header, bytes, super->size))
+			return false;
+		super->proto = IPPROTO_TCP;
+		super->is_train = header->csum_offset == TCP_CHECKSUM_AT &&
+				  find_headers(super, header) && is_train(super) &&
+				  !is_padded(super);
+	}
+	super->frames_left = 1;
+	return true;
+}
+
 bool super_frame_load(struct super_frame *super, const struct virtio_net_hdr *header,
 		      uint8_t *bytes, uint32_t size)
 {
@@ -98,17 +132,15 @@ bool super_frame_load(struct super_frame *super, const struct virtio_net_hdr *he
 
 	*super = (struct super_frame){
 		.bytes = bytes, .size = size, .segment_size = header->gso_size};
-	if (type == VIRTIO_NET_HDR_GSO_NONE) {
-		super->frames_left = !(header->flags & VIRTIO_NET_HDR_F_NEEDS_CSUM) ||
-				     finish_checksum(header, bytes, size);
-		return super->frames_left;
-	}
+	if (type == VIRTIO_NET_HDR_GSO_NONE)
+		return load_one_frame(super, header, bytes);
 	if (type == VIRTIO_NET_HDR_GSO_TCPV4 || type == VIRTIO_NET_HDR_GSO_TCPV6)
 		super->proto = IPPROTO_TCP;
 	else if (type == GSO_UDP_SEGMENTS)
 		super->proto = IPPROTO_UDP;
 	if (!super->proto || !super->segment_size || !find_headers(super, header))
 		return false;
+	super->is_train = is_train(super);
 	super->next = super->header_size;
 	super->frames_left = MAX(howmany(size - super->header_size, super->segment_size), 1);
 	return true;
@@ -158,7 +190,7 @@ uint32_t super_frame_cut(struct super_frame *super, uint8_t *frame, uint32_t roo
 	uint32_t size = super->header_size + payload;
 
 	super->frames_left--;
-	if (!super->proto || super->header_size > room) {
+	if (super->is_one_frame || super->header_size > room) {
 		memcpy(frame, super->bytes, MIN(super->size, room));
 		return super->size;
 	}
@@ -178,11 +210,4 @@ uint32_t super_frame_cut(struct super_frame *super, uint8_t *frame, uint32_t roo
 	super->next += payload;
 	super->frames_cut++;
 	return size;
-}
-
-bool super_frame_is_train(const struct super_frame *super)
-{
-	return super->proto == IPPROTO_TCP && !super->outer_l3_at &&
-	       super->l3_at <= ETHERNET_HEADER_SIZE + 2 * VLAN_TAG_SIZE &&
-	       super->header_size <= TRAIN_MOST_HEADER;
 }

@@ -16,7 +16,10 @@ struct super_frame {
 	uint32_t frames_left, frames_cut;
 	uint16_t l3_at, l4_at; /* In a tunnel, those of the inner packet. */
 	uint16_t outer_l3_at, outer_l4_at;
-	uint8_t proto, outer_proto; /* `proto` is 0 if it is one frame already. */
+	uint8_t proto, outer_proto;
+	bool is_one_frame; /* It needs no cutting, and its headers are known only if it `is_train`.
+			    */
+	bool is_train;	   /* Its frames are plain TCP data, which the far port may join. */
 };
 
 /* `bytes` must stay until the last frame is cut. Returns false, and leaves no frames to cut, if the
@@ -26,6 +29,3 @@ bool super_frame_load(struct super_frame *super, const struct virtio_net_hdr *he
 
 /* Writes the next frame, or as much of it as `room` allows, and returns its whole size. */
 uint32_t super_frame_cut(struct super_frame *super, uint8_t *frame, uint32_t room);
-
-/* Whether its frames are plain TCP, which the far port may join again. */
-bool super_frame_is_train(const struct super_frame *super);

@@ -182,7 +182,7 @@ static bool take_turn(struct live *live, struct error *error)
 		warn_of_lag(live, now - live->clock.reached);
 	ports_regulate(live->ports, engine_fabric(live->engine), live->clock.reached);
 	now_ns = wall_ns();
-	ports_write(live->ports, wall_clock_at(&live->clock, now_ns));
+	ports_write(live->ports, live->clock.reached, wall_clock_at(&live->clock, now_ns));
 	if (came)
 		live->waiter.active_ns = now_ns;
 	if (waiter_serve(&live->waiter, now_ns))

@@ -236,8 +236,7 @@ static void cut_chains(struct rte_mbuf **mbufs, unsigned count)
 	}
 }
 
-static unsigned dpdk_receive(struct device *device, unsigned queue, struct rte_mbuf **mbufs,
-			     unsigned most)
+static unsigned dpdk_receive(struct device *device, unsigned queue, struct rte_mbuf **mbufs)
 {
 	struct dpdk *dpdk = device->driver;
 	unsigned count = 0;
@@ -245,7 +244,7 @@ static unsigned dpdk_receive(struct device *device, unsigned queue, struct rte_m
 	for (unsigned left = queue; left < dpdk->n_rings && !count; left += device->n_queues) {
 		unsigned ring = device_next_ring(device, queue, &dpdk->turns[queue], dpdk->n_rings);
 
-		count = rte_eth_rx_burst(dpdk->id, (uint16_t)ring, mbufs, (uint16_t)most);
+		count = rte_eth_rx_burst(dpdk->id, (uint16_t)ring, mbufs, DEVICE_BURST);
 	}
 	cut_chains(mbufs, count);
 	return count;

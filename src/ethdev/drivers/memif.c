@@ -420,8 +420,7 @@ static void memif_close(struct device *device)
 	free(memif->rings);
 }
 
-static unsigned receive(struct device *device, unsigned queue, struct rte_mbuf **mbufs,
-			unsigned most)
+static unsigned receive(struct device *device, unsigned queue, struct rte_mbuf **mbufs)
 {
 	struct memif *memif = device->driver;
 	struct memif_ring_set *in = &memif->rings->in;
@@ -431,7 +430,7 @@ static unsigned receive(struct device *device, unsigned queue, struct rte_mbuf *
 		count = memif_receive(
 			device, memif->rings,
 			&in->items[device_next_ring(device, queue, &memif->turns[queue], n_rings)],
-			mbufs, most);
+			mbufs, DEVICE_BURST);
 	return count;
 }
 

@@ -207,14 +207,14 @@ static bool load_slot(struct packet_queue *queue, struct tpacket2_hdr *slot)
 	return super_frame_load(&queue->super, &header, bytes, size);
 }
 
-static unsigned packet_receive(struct device *device, unsigned number, struct rte_mbuf **mbufs,
-			       unsigned most)
+static unsigned packet_receive(struct device *device, unsigned number, struct rte_mbuf **mbufs)
 {
 	struct packet_queue *queue = queue_of(device, number);
 	unsigned count = 0;
 
 	for (;;) {
-		count += virtio_take(device, &queue->super, mbufs + count, most - count);
+		count += virtio_take(device, &queue->super, mbufs + count,
+				     DEVICE_LONGEST_BURST - count);
 		if (queue->super.frames_left)
 			return count;
 		if (queue->held)
@@ -224,7 +224,7 @@ static unsigned packet_receive(struct device *device, unsigned number, struct rt
 
 		struct tpacket2_hdr *slot = (void *)(queue->ring + queue->next_slot);
 
-		if (count == most ||
+		if (count >= DEVICE_BURST ||
 		    !(__atomic_load_n(&slot->tp_status, __ATOMIC_ACQUIRE) & TP_STATUS_USER))
 			return count;
 		queue->held = slot;

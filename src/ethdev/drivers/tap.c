@@ -143,14 +143,13 @@ static void tap_close(struct device *device)
 		close(tap->fd);
 }
 
-static unsigned tap_receive(struct device *device, unsigned queue, struct rte_mbuf **mbufs,
-			    unsigned most)
+static unsigned tap_receive(struct device *device, unsigned queue, struct rte_mbuf **mbufs)
 {
 	struct tap *tap = device->driver;
-	unsigned count = virtio_take(device, &tap->super, mbufs, most);
+	unsigned count = virtio_take(device, &tap->super, mbufs, DEVICE_LONGEST_BURST);
 
 	(void)queue;
-	while (count < most && !tap->super.frames_left) {
+	while (count < DEVICE_BURST && !tap->super.frames_left) {
 		ssize_t size = read(tap->fd, &tap->buffer,
 				    sizeof(tap->buffer.header) + sizeof(tap->buffer.bytes)) -
 			       (ssize_t)sizeof(tap->buffer.header);
@@ -161,7 +160,8 @@ static unsigned tap_receive(struct device *device, unsigned queue, struct rte_mb
 		    !super_frame_load(&tap->super, &tap->buffer.header, tap->buffer.bytes,
 				      (uint32_t)size))
 			device->missed++;
-		count += virtio_take(device, &tap->super, mbufs + count, most - count);
+		count += virtio_take(device, &tap->super, mbufs + count,
+				     DEVICE_LONGEST_BURST - count);
 	}
 	return count;
 }

@@ -10,7 +10,6 @@ unsigned virtio_take(struct device *device, struct super_frame *super, struct rt
 		     unsigned most)
 {
 	unsigned count = MIN(super->frames_left, most);
-	bool train = super_frame_is_train(super);
 
 	if (!count || !mbufs_take(device->pool, mbufs, count))
 		return 0;
@@ -20,7 +19,7 @@ unsigned virtio_take(struct device *device, struct super_frame *super, struct rt
 		mbuf->pkt_len =
 			super_frame_cut(super, mbuf_hold(mbuf, 0, 0), device->longest_frame);
 		mbuf->data_len = (uint16_t)MIN(mbuf->pkt_len, device->longest_frame);
-		if (!train)
+		if (!super->is_train)
 			continue;
 		mbuf->ol_flags = MBUF_IN_TRAIN | (super->frames_left ? MBUF_MORE_OF_TRAIN : 0);
 		mbuf->tx_offload =
