@@ -3,7 +3,10 @@
 
 import argparse
 import json
+import os
+import re
 import resource
+import subprocess
 import sys
 import tempfile
 import time
@@ -57,6 +60,18 @@ def salt_gain(user: labs.User) -> float:
     return rates[1] / rates[0]
 
 
+def busy_demo_gain(user: labs.User) -> float:
+    """Of `weft demo live`, beside two spinning processes for each core."""
+    spinners = [subprocess.Popen(["timeout", "60", "sh", "-c", "while :; do :; done"])
+                for _ in range(2 * len(os.sched_getaffinity(0)))]
+    try:
+        return float(re.findall(r"carries (\S+) times", user.run("demo", "live")[0])[0])
+    finally:
+        for spinner in spinners:
+            spinner.terminate()
+            spinner.wait()
+
+
 def start_and_end_s(user: labs.User, fabric: str) -> float:
     start = time.perf_counter()
     user.run("lab", fabric, "--", "true")
@@ -91,6 +106,7 @@ def main() -> int:
             ("iperf3 over a 100 Mb/s bisection, %", partial(bisection_percent, 10**8), 85, 100),
             ("iperf3 over a 2 Gb/s bisection, %", partial(bisection_percent, 2 * 10**9), 85, 100),
             ("salted over unsalted", salt_gain, 1.4, 2.05),
+            ("the demo's gain on a busy machine", busy_demo_gain, 1.4, 2.05),
         ]
         for name, measure, least, most in measures:
             missed |= show(name, measure(user), least, most)

@@ -2,10 +2,17 @@
 
 import json
 import signal
+import struct
+import time
+from pathlib import Path
 
 import pytest
+from scapy.layers.inet import IP, TCP
+from scapy.layers.l2 import Ether
 
-from network import drops, transfer
+from network import SOL_PACKET, drops, eventually, transfer, transparent
+
+PACKET_VNET_HDR = 15
 
 TWO_HOSTS = "leaf-spine:leaves=1,spines=0,hosts=2"
 
@@ -58,6 +65,34 @@ def test_tcp_is_whole_though_its_trains_are_broken_by_loss_and_reordering(net):
     transfer(first, second, "198.18.0.2", 2_000_000)
     report = fabric.stop()
     assert report["packets"]["reordered"] and report["packets"]["dropped"]
+
+
+def segment(sequence, flags="A", offloaded=True):
+    """1,000 bytes of TCP, after a virtio-net header that may leave the checksum to weft."""
+    return struct.pack("=B5xHH", offloaded, 34, 16) + bytes(
+        Ether(src="02:00:00:00:00:0a", dst="02:00:00:00:00:0b")
+        / IP(src="198.18.0.1", dst="198.18.0.2") / TCP(seq=sequence, flags=flags)
+        / (bytes([sequence // 1000]) * 1000))
+
+
+def test_segments_that_leave_together_are_joined_up_to_a_gap_or_an_unchecked_one(net):
+    fabric = net.live(f"{TWO_HOSTS},latency=1s,flow-control=drop",
+                      *transparent("0=tap:left", "1=tap:right"))
+    left, right = net.wire("left"), net.wire("right")
+    left.raw.setsockopt(SOL_PACKET, PACKET_VNET_HDR, 1)
+    left.send(segment(0), segment(1000, "PA"), segment(2000), segment(4000), segment(5000),
+              segment(6000, offloaded=False), segment(7000, "UA"), segment(8000, "UA"))
+    counters = Path(f"/proc/{fabric.process.pid}/net/dev")
+    eventually(lambda: counters.read_text().split("left:")[1].split()[9] == "8")  # Read by weft.
+    time.sleep(0.1)
+    fabric.process.send_signal(signal.SIGSTOP)
+    time.sleep(2)
+    fabric.process.send_signal(signal.SIGCONT)
+    for numbers, flags in (([0, 1, 2], "PA"), ([4, 5], "A"), ([6], "A"), ([7], "UA"), ([8], "UA")):
+        tcp = Ether(right.read())[TCP]
+        assert (tcp.seq, tcp.flags) == (1000 * numbers[0], flags)
+        assert tcp.load == b"".join(bytes([number]) * 1000 for number in numbers)
+    assert fabric.stop()["packets"]["delivered"] == 8
 
 
 def test_af_packet_takes_a_veth_with_its_offloads_on(net):
