@@ -215,7 +215,7 @@ static NEVER_INLINE void tally_evicted(struct ports *ports, const struct frame_f
 				 .has_deeper = detail->headers.deeper_kind};
 
 	flow_tally_add(&seen.tally, fate->at, frame->length, delivered);
-	heavy_flows_add(&ports->flows->heavy, &seen, flow_key_hash(&seen.key));
+	heavy_flows_add(&ports->flows->heavy, &seen, flow_key_hash(&seen.key, 0));
 }
 
 /* A switch's answer belongs to no flow. */

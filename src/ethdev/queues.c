@@ -13,9 +13,9 @@
 #include <rte_ring.h>
 
 #include "base/memory.h"
-#include "ethdev/recent_flows.h"
 #include "ethdev/vlan.h"
 #include "packet/frame.h"
+#include "packet/key_hash.h"
 #include "packet/parse.h"
 
 /* An lcore with nothing to do yields its core so many times, and then sleeps. */
@@ -49,7 +49,7 @@ static unsigned read_burst(struct device *device, unsigned queue, struct rte_mbu
 	}
 	for (unsigned i = 0; i < count; i++)
 		mbufs[i]->hash.rss =
-			flow_key_hash(&frame_detail(mbuf_frame(mbufs[i]))->headers.key);
+			flow_key_hash(&frame_detail(mbuf_frame(mbufs[i]))->headers.key, 0);
 	return count;
 }
 

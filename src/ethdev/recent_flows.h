@@ -4,6 +4,7 @@
 
 #include "base/array.h"
 #include "ethdev/heavy_flows.h"
+#include "packet/key_hash.h"
 
 #define RECENT_FLOWS 16384
 
@@ -34,8 +35,6 @@ struct recent_flows {
 	struct inner_flow inner[RECENT_FLOWS]; /* By hash. */
 	struct heavy_flows heavy;
 };
-
-uint32_t flow_key_hash(const struct flow_key *key);
 
 /* The flow with that key and its hash, which came in at `port`; or NULL. */
 static inline struct recent_flow *recent_flows_find(struct recent_flows *recent, uint32_t hash,

@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "base/array.h"
+#include "base/memory.h"
 #include "base/time.h"
 
 /* The most periods that the generated flows of a run keep together, or the flows of a capture. */
@@ -28,3 +29,12 @@ struct active_periods {
  * call. `limit` is the most periods to keep, and at least 2. If memory runs out, fewer are kept. */
 void active_periods_add(struct active_periods *periods, size_t limit, wide_ps ready, wide_ps end,
 			uint64_t bytes);
+
+/* Starts to fetch what active_periods_add() will read and write. */
+static inline void active_periods_prefetch(const struct active_periods *periods)
+{
+	if (!periods->list.count)
+		return;
+	memory_prefetch(&periods->list.items[periods->list.count - 1].end);
+	memory_prefetch(&periods->list.items[periods->list.count]);
+}

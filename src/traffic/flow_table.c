@@ -33,6 +33,8 @@ void flow_table_search(const struct flow_table *table, const struct flow_key *ke
 		memory_prefetch(&table->flows.items[search->guess].last_offered);
 		memory_prefetch(&table->flows.items[search->guess].dst);
 	}
+	if (search->guess < table->periods.count)
+		memory_prefetch(&table->periods.items[search->guess]);
 }
 
 uint32_t flow_table_find(struct flow_table *table, const struct flow_search *search)
@@ -89,11 +91,20 @@ uint32_t flow_table_connection(struct flow_table *table, uint32_t number,
 					   : find_inner(table, number, &headers->key);
 }
 
+/* What the delivery of the flow's next frame will read. */
+static void prefetch_delivery(const struct flow_table *table, uint32_t number)
+{
+	memory_prefetch(&table->furthest.items[table->flows.items[number].connection]);
+	if (number < table->periods.count)
+		active_periods_prefetch(&table->periods.items[number]);
+}
+
 uint64_t flow_table_send(struct flow_table *table, uint32_t number, uint32_t length, wide_ps ready,
 			 wide_ps timestamp)
 {
 	struct seen_flow *flow = &table->flows.items[number];
 
+	prefetch_delivery(table, number);
 	if (!flow->sent)
 		flow->start = ready;
 	flow->last_offered = timestamp > flow->start ? timestamp : flow->start;

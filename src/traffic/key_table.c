@@ -5,12 +5,10 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "base/random.h"
+#include "packet/key_hash.h"
 
-#define KEY_WORDS 6
 #define LEAST_BUCKETS 64
 
-static_assert(sizeof(struct flow_key) == KEY_WORDS * sizeof(uint64_t), "all of a key is hashed");
 static_assert(sizeof(struct scoped_key) == sizeof(struct flow_key) + 4, "keys have no padding");
 
 /* With the hash at hand, a probe seldom touches a key that is not the one sought. */
@@ -21,15 +19,7 @@ struct key_bucket {
 
 static uint32_t hash_key(const struct scoped_key *key)
 {
-	uint64_t words[KEY_WORDS];
-	uint64_t hash = random_mix(key->scope);
-
-	memcpy(words, &key->key, sizeof(words));
-	for (unsigned i = 0; i < KEY_WORDS; i++) {
-		hash = (hash ^ words[i]) * UINT64_C(0x9e3779b97f4a7c15);
-		hash ^= hash >> 32;
-	}
-	return (uint32_t)hash;
+	return flow_key_hash(&key->key, key->scope);
 }
 
 void key_table_clear(struct key_table *table)
