@@ -43,6 +43,7 @@ struct live_port {
 	wide_ps looked_at, stale_at; /* When those two were looked up, and are to be again. */
 	bool uses_dma;
 	struct pause *pause; /* Or NULL. */
+	uint64_t pauses_sent, pauses_received;
 	struct rte_mbuf *in[DEVICE_LONGEST_BURST], *out[DEVICE_BURST];
 	unsigned n_in, n_out;
 	/* Of the frames that have left since the last live_port_flush(), modulo 2^64. */

@@ -78,6 +78,7 @@ bool pause_hear(struct pause *pause, const struct rte_mbuf *mbuf, wide_ps now)
 
 	if (!by_priority && opcode != OPCODE_PAUSE)
 		return false;
+	pause->port->pauses_received++;
 	for (size_t i = 0; i < PRIORITIES; i++)
 		if (!by_priority || load_be16(bytes + MASK_AT) >> i & 1)
 			pause->paused_until[i] =
@@ -158,8 +159,10 @@ static void tell_peer(const struct pause *pause, uint32_t full)
 
 	struct rte_mbuf *mbuf = live_port_copy(pause->port, bytes, sizeof(bytes));
 
-	if (mbuf)
-		live_port_send_own(pause->port, mbuf);
+	if (!mbuf)
+		return;
+	live_port_send_own(pause->port, mbuf);
+	pause->port->pauses_sent++;
 }
 
 /* A pause is repeated when half of it is over, and every millisecond in any case, since a peer

@@ -331,6 +331,8 @@ void ports_reset(struct ports *ports)
 	ports_settle(ports, WIDE_NEVER);
 	ports->counters = (struct feed_counters){0};
 	ports->job.size_bytes = 0;
+	for (struct live_port *port = ports->items; port < ports->items + ports->count; port++)
+		port->pauses_sent = port->pauses_received = 0;
 	histogram_clear(ports->lateness);
 	recent_flows_settle(ports->flows);
 	heavy_flows_clear(&ports->flows->heavy);
@@ -354,6 +356,14 @@ size_t ports_heaviest(struct ports *ports, wide_ps since, const struct live_flow
 struct distribution ports_lateness(const struct ports *ports)
 {
 	return histogram_summary(ports->lateness);
+}
+
+struct port_pauses ports_pauses(const struct ports *ports, size_t port)
+{
+	const struct live_port *it = &ports->items[port];
+
+	return (struct port_pauses){it->pause ? it->spec->device : NULL, it->pauses_sent,
+				    it->pauses_received};
 }
 
 uint64_t ports_missed(const struct ports *ports)

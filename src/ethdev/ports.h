@@ -78,5 +78,13 @@ size_t ports_heaviest(struct ports *ports, wide_ps since, const struct live_flow
 /* How long after their arrival frames were written. */
 struct distribution ports_lateness(const struct ports *ports);
 
+/* The pause frames of a port since the last reset, with those that end a pause. */
+struct port_pauses {
+	const char *device; /* NULL unless the port has pause=on. */
+	uint64_t sent, received;
+};
+
+struct port_pauses ports_pauses(const struct ports *ports, size_t port);
+
 /* Frames that the devices had no room for, up to the last ports_settle(). */
 uint64_t ports_missed(const struct ports *ports);

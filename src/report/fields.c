@@ -28,6 +28,12 @@
 		.members = row##_fields, .row_size = sizeof(struct report_##row) \
 	}
 
+#define SPARSE_TABLE(record, key, member, row) \
+	{ \
+		.name = (key), .type = FIELD_TABLE, .offset = offsetof(struct record, member), \
+		.members = row##_fields, .row_size = sizeof(struct report_##row), .sparse = true \
+	}
+
 #define COUNT(record, member, presence) \
 	{.name = #member, \
 	 .type = FIELD_COUNT, \
@@ -266,6 +272,14 @@ static const struct field endpoint_fields[] = {
 	{0},
 };
 
+static const struct field port_pauses_fields[] = {
+	PLAIN(report_port_pauses, "port", FIELD_COUNT, port),
+	PLAIN(report_port_pauses, "device", FIELD_TEXT, device),
+	PLAIN(report_port_pauses, "sent", FIELD_COUNT, sent),
+	PLAIN(report_port_pauses, "received", FIELD_COUNT, received),
+	{0},
+};
+
 static const struct field live_flow_fields[] = {
 	PLAIN(report_live_flow, "src", FIELD_TEXT, src),
 	PLAIN(report_live_flow, "dst", FIELD_TEXT_OR_NONE, dst),
@@ -374,6 +388,7 @@ const struct field report_fields[] = {
 	ADDED(report, "flows_moved", FIELD_COUNT_OR_NONE, flows_moved.all),
 	ADDED(report, "flows_moved_needlessly", FIELD_COUNT_OR_NONE, flows_moved.needless),
 	NESTED(report, "live_flows", FIELD_TABLE, live_flows, live_flow),
+	SPARSE_TABLE(report, "port_pauses", port_pauses, port_pauses),
 	NESTED(report, "timeline", FIELD_TABLE, timeline, sample),
 	NESTED(report, "flow_histories", FIELD_TABLE, flow_histories, flow_history),
 	NESTED(report, "transport", FIELD_OPTIONAL, transport, transport),

@@ -26,7 +26,7 @@ struct field {
 	const char *name;
 	enum field_type type;
 	bool added;  /* An earlier weft left it out, so a reader must do without. */
-	bool sparse; /* A real or a count that is left out where it has no value. */
+	bool sparse; /* A real, a count or a table that is left out where it has no value. */
 	size_t offset;
 	const struct field *members;
 	size_t row_size; /* Of the struct that `members` describes. */

@@ -59,12 +59,21 @@ static void write_reals(struct json_writer *json, const char *key, const struct 
 	json_close_array(json);
 }
 
+static bool has_no_value(const struct field *field, const void *record)
+{
+	const void *at = (const char *)record + field->offset;
+
+	if (field->type == FIELD_TABLE)
+		return !field_rows(field, record).count;
+	return field->type == FIELD_REAL ? isnan(*(const double *)at)
+					 : *(const uint64_t *)at == REPORT_NO_COUNT;
+}
+
 static void write_field(struct json_writer *json, const struct field *field, const void *record)
 {
 	const void *at = (const char *)record + field->offset;
 
-	if (field->sparse && (field->type == FIELD_REAL ? isnan(*(const double *)at)
-							: *(const uint64_t *)at == REPORT_NO_COUNT))
+	if (field->sparse && has_no_value(field, record))
 		return;
 	switch (field->type) {
 	case FIELD_COUNT:

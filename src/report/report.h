@@ -194,6 +194,13 @@ struct report_live_flow {
 	struct report_indexes path; /* Of links: its last frame's, if that is known. */
 };
 
+/* The pause frames of a port with pause=on. */
+struct report_port_pauses {
+	uint64_t port;
+	const char *device;
+	uint64_t sent, received;
+};
+
 /* An address from outside, and the host that it was guessed to be on. */
 struct report_endpoint {
 	uint64_t job;
@@ -276,6 +283,7 @@ struct report {
 	uint64_t flows_omitted, flows_unfinished;
 	struct report_moves flows_moved;
 	ARRAY(struct report_live_flow) live_flows; /* The heaviest first. */
+	ARRAY(struct report_port_pauses) port_pauses;
 	ARRAY(struct report_sample) timeline;
 	ARRAY(struct report_flow_history) flow_histories; /* The slowest first. */
 	struct report_transport *transport;		  /* NULL unless there was one. */

@@ -240,6 +240,18 @@ static void write_guesses(const struct report *report, const struct terminal *te
 	terminal_wrap(terminal, STYLE_DOUBTFUL, TITLE_COLUMNS, text);
 }
 
+static void write_port_pauses(const struct report *report, const struct terminal *terminal)
+{
+	for (size_t i = 0; i < report->port_pauses.count; i++) {
+		const struct report_port_pauses *port = &report->port_pauses.items[i];
+
+		text_write_title(terminal, i ? "" : "Ports");
+		fprintf(terminal->stream, "%s sent %s and received %s\n", port->device,
+			label_counted(port->sent, "pause frame", "pause frames").text,
+			format_count(port->received).text);
+	}
+}
+
 static void write_lateness(const struct report_lateness *late, const struct terminal *terminal)
 {
 	if (late->max == WIDE_NEVER)
@@ -255,6 +267,7 @@ void text_write_frames(const struct report *report, const struct terminal *termi
 	write_frames(report, terminal);
 	write_buffers(report, terminal);
 	write_pauses(report, terminal);
+	write_port_pauses(report, terminal);
 	write_marks(report, terminal);
 	write_moves(&report->flows_moved, terminal);
 	if (report->transport)

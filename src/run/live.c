@@ -220,23 +220,14 @@ static struct live_flows list_flows(struct live *live, wide_ps since)
 	return flows;
 }
 
-struct report *live_report(struct live *live, struct error *error)
+/* These return false if memory runs out. */
+static bool add_lateness(const struct live *live, struct report *report)
 {
-	ports_settle(live->ports, live->clock.reached);
-
-	struct live_flows flows = list_flows(live, 0);
-	struct report *report = run_report(live->run, &flows, live->clock.reached, error);
 	struct distribution late = ports_lateness(live->ports);
 
-	if (!report)
-		return NULL;
-	report->reset = live->reset_at;
 	report->run.late = malloc(sizeof(*report->run.late));
-	if (!report->run.late) {
-		report_destroy(report);
-		(void)error_no_memory(error);
-		return NULL;
-	}
+	if (!report->run.late)
+		return false;
 	*report->run.late = (struct report_lateness){WIDE_NEVER, WIDE_NEVER, WIDE_NEVER};
 	if (late.count)
 		*report->run.late = (struct report_lateness){
@@ -244,7 +235,41 @@ struct report *live_report(struct live *live, struct error *error)
 			.p99 = wall_clock_span(&live->clock, late.p99),
 			.max = wall_clock_span(&live->clock, late.max),
 		};
-	return report;
+	return true;
+}
+
+static bool add_port_pauses(const struct live *live, struct report *report)
+{
+	for (size_t i = 0; i < live->options.n_ports; i++) {
+		struct port_pauses pauses = ports_pauses(live->ports, i);
+
+		if (!pauses.device)
+			continue;
+
+		struct report_port_pauses row = {i, report_keep(report, pauses.device), pauses.sent,
+						 pauses.received};
+
+		if (!row.device || !array_push(&report->port_pauses, row))
+			return false;
+	}
+	return true;
+}
+
+struct report *live_report(struct live *live, struct error *error)
+{
+	ports_settle(live->ports, live->clock.reached);
+
+	struct live_flows flows = list_flows(live, 0);
+	struct report *report = run_report(live->run, &flows, live->clock.reached, error);
+
+	if (!report)
+		return NULL;
+	report->reset = live->reset_at;
+	if (add_lateness(live, report) && add_port_pauses(live, report))
+		return report;
+	report_destroy(report);
+	(void)error_no_memory(error);
+	return NULL;
 }
 
 struct reading *live_read(struct live *live, struct error *error)

@@ -9,7 +9,7 @@ from scapy.contrib.mac_control import MACControlPause as Pause
 from scapy.layers.inet import IP, UDP
 from scapy.layers.l2 import Dot1Q, Ether
 
-from network import drops, eventually, transparent
+from network import PROGRAM, drops, eventually, transparent
 
 ETHER = Ether(src="02:00:00:00:00:0a", dst="02:00:00:00:00:0b")
 CONTROL = Ether(src="02:00:00:00:00:0b", dst="01:80:c2:00:00:01", type=0x8808)
@@ -78,6 +78,25 @@ def test_a_pause_ends_when_its_quanta_have_passed(net, frame):
     assert wire.read() == data()
     assert time.monotonic() - started >= 500 * 512 / 1e6
     assert not drops(fabric.stop())
+
+
+def test_each_port_counts_the_pause_frames_that_it_sent_and_received(net):
+    fabric, left, right = start(net, SLOW, keys=",host-queue=10kB")
+    right.send(pfc(0, LONGEST), CONTROL / Pause(pause_time=LONGEST), CONTROL / bytes(46))
+    eventually(lambda: drops(fabric.report()) == {"malformed": 1})
+    left.send(*[data()] * 35)
+    assert times_of(left.read())[0] == LONGEST
+    right.send(CONTROL / Pause(pause_time=0))
+    heard = 2  # That one, and the one that ends the pause.
+    while times_of(left.read())[0]:
+        heard += 1
+    fabric.await_frames(36)
+    assert fabric.report()["port_pauses"] == [
+        {"port": 0, "device": "tap:left", "sent": heard, "received": 0},
+        {"port": 1, "device": "tap:right", "sent": 0, "received": 3}]
+    assert "tap:right sent 0 pause frames and received 3" in net.run(PROGRAM, "ctl", "report")[0]
+    fabric.ctl("reset")
+    assert [row["sent"] + row["received"] for row in fabric.stop()["port_pauses"]] == [0, 0]
 
 
 def test_a_sender_that_obeys_loses_nothing_at_a_full_port(net):
