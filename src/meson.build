@@ -19,8 +19,8 @@ hot_paths = ['balance/hashed.c', 'balance/hasher.c', 'balance/key.c', 'balance/l
              'ethdev/live_port.c', 'ethdev/ports.c', 'ethdev/queues.c', 'ethdev/recent_flows.c',
              'ethdev/responder.c', 'packet/super_frame.c', 'ethdev/tcp_train.c',
              'engine/engine.c', 'engine/wall_clock.c', 'ethdev/drivers/virtio_io.c',
-             'packet/key_hash.c', 'traffic/flow_table.c', 'traffic/key_table.c',
-             'traffic/read_ahead.c', 'traffic/replay.c']
+             'packet/key_hash.c', 'packet/shared_payload.c', 'traffic/flow_table.c',
+             'traffic/key_table.c', 'traffic/read_ahead.c', 'traffic/replay.c']
 lto = get_option('hot_lto') and get_option('optimization') == '3' and cc.get_id() == 'gcc'
 plain_link_args = lto ? ['-fno-lto'] : []
 

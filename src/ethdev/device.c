@@ -8,6 +8,7 @@
 
 #include "ethdev/addresses.h"
 #include "ethdev/mbuf_flags.h"
+#include "ethdev/mbufs.h"
 #include "packet/frame_pool.h"
 
 #define POOL_CACHE 256
@@ -126,7 +127,7 @@ void device_refuse(struct device *device, struct rte_mbuf **mbufs, unsigned coun
 {
 	for (unsigned i = 0; i < count; i++)
 		device_count_refused(device, mbufs[i]);
-	rte_pktmbuf_free_bulk(mbufs, count);
+	mbufs_free(mbufs, count);
 }
 
 bool device_failed(const struct device *device, const char *cause, struct error *error)

@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "ethdev/addresses.h"
+#include "ethdev/mbufs.h"
 #include "ethdev/state.h"
 #include "ethdev/vlan.h"
 #include "packet/rewrite.h"
@@ -153,8 +154,10 @@ static NEVER_INLINE bool fits_with_tags(const struct live_port *port, const stru
 }
 
 static NEVER_INLINE struct rte_mbuf *copy_out(struct ports *ports, struct live_port *port,
-					      const struct rte_mbuf *mbuf)
+					      struct rte_mbuf *mbuf)
 {
+	shared_payload_fill(mbuf);
+
 	struct rte_mbuf *copy =
 		live_port_copy(port, rte_pktmbuf_mtod(mbuf, const uint8_t *), mbuf->data_len);
 
@@ -235,7 +238,7 @@ static NEVER_INLINE void discard(struct ports *ports, const struct frame_fate *f
 {
 	tally(ports, fate, delivered);
 	if (frame_detail(fate->frame)->adopted)
-		rte_pktmbuf_free(frame_mbuf(fate->frame));
+		mbuf_free(frame_mbuf(fate->frame));
 }
 
 static void send_out(struct ports *ports, const struct live_host *host,
@@ -265,9 +268,11 @@ static void deliver(struct ports *ports, const struct frame_fate *fate,
 	if (frame->flags & FRAME_MARKED)
 		rewrite_mark(rte_pktmbuf_mtod(own, uint8_t *), own->data_len,
 			     &frame_detail(frame)->headers);
-	if (capture)
+	if (capture) {
+		shared_payload_fill(own);
 		capture_write(capture, fate->at, rte_pktmbuf_mtod(own, uint8_t *), own->data_len,
 			      own->data_len);
+	}
 	ports->counters.delivered++;
 	if (frame->owner && was_overtaken(ports, frame))
 		ports->counters.reordered++;
@@ -282,7 +287,7 @@ static void deliver(struct ports *ports, const struct frame_fate *fate,
 	tally(ports, fate, true);
 	send_out(ports, host, fate, mbuf);
 	if (__builtin_expect(frees_own, 0))
-		rte_pktmbuf_free_bulk(&(struct rte_mbuf *){own}, 1);
+		mbuf_free(own);
 }
 
 void egress_returned(struct job *job, const struct frame_fate *fate, struct capture_writer *capture)

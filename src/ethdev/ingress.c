@@ -207,8 +207,10 @@ static NEVER_INLINE bool admit_stray(struct ports *ports, const struct recent_fl
 }
 
 /* Returns NULL if memory runs out. */
-static NEVER_INLINE struct frame *copy_frame(struct job_feed *feed, const struct rte_mbuf *mbuf)
+static NEVER_INLINE struct frame *copy_frame(struct job_feed *feed, struct rte_mbuf *mbuf)
 {
+	shared_payload_fill(mbuf);
+
 	struct frame *frame = frame_alloc_fed(feed->frames, bytes_of(mbuf), mbuf->data_len);
 
 	if (frame) {
@@ -244,6 +246,7 @@ static ALWAYS_INLINE uint8_t ready_routed(struct burst in, const struct recent_f
 	if (far)
 		live_port_refresh(far, size, in.ports->read_at);
 	if (__builtin_expect(mbuf->pkt_len > size || size > in.max_frame, 0)) {
+		shared_payload_fill(mbuf);
 		mbuf->pkt_len = mbuf->data_len = (uint16_t)MIN(size, in.max_frame);
 		return 0;
 	}

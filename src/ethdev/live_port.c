@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
+#include "packet/shared_payload.h"
 
 NEVER_INLINE void live_port_look(struct live_port *port, wide_ps now)
 {
@@ -109,6 +110,7 @@ void live_port_send(struct live_port *port, struct rte_mbuf *mbuf, wide_ps at, b
 {
 	if (port->slots && join_train(port, mbuf, at, may_wait))
 		return;
+	shared_payload_fill(mbuf);
 	note_arrival(port, (ps_t)at);
 	enqueue(port, mbuf);
 }

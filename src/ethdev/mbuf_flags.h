@@ -1,4 +1,5 @@
-/* What ports note in an mbuf's `ol_flags`. DPDK hands out its free flags from the other end. */
+/* What ports note in an mbuf's `ol_flags`. DPDK hands out its free flags from the other end.
+ * packet/shared_payload.h has the next after these. */
 #pragma once
 
 #include <rte_mbuf.h>

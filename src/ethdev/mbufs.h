@@ -5,6 +5,7 @@
 #include <rte_mbuf.h>
 
 #include "ethdev/device.h"
+#include "packet/shared_payload.h"
 
 /* Takes all `count` or none. Ready each with mbuf_hold() before any other use. */
 static inline bool mbufs_take(struct rte_mempool *pool, struct rte_mbuf **mbufs, unsigned count)
@@ -26,10 +27,19 @@ static inline uint8_t *mbuf_hold(struct rte_mbuf *mbuf, uint32_t length, uint32_
 /* Whether it is in no chain and shares no buffer, so that its pool can take it as it is. */
 static inline bool mbuf_is_plain(const struct rte_mbuf *mbuf)
 {
-	return mbuf->refcnt == 1 && mbuf->nb_segs == 1 && RTE_MBUF_DIRECT(mbuf);
+	return mbuf->refcnt == 1 && mbuf->nb_segs == 1 &&
+	       !(mbuf->ol_flags &
+		 (RTE_MBUF_F_INDIRECT | RTE_MBUF_F_EXTERNAL | MBUF_SHARES_PAYLOAD));
 }
 
-/* As rte_pktmbuf_free_bulk(), for up to DEVICE_LONGEST_BURST mbufs, but it overwrites the array.
+/* Frees any mbuf or chain. */
+static inline void mbuf_free(struct rte_mbuf *mbuf)
+{
+	shared_payload_drop(mbuf);
+	rte_pktmbuf_free_bulk(&mbuf, 1);
+}
+
+/* The same for up to DEVICE_LONGEST_BURST mbufs, but it overwrites the array.
  * Frames from several ports come mixed, so each pass picks out one pool's. */
 static inline void mbufs_free(struct rte_mbuf **mbufs, unsigned count)
 {
@@ -47,7 +57,7 @@ static inline void mbufs_free(struct rte_mbuf **mbufs, unsigned count)
 			else if (__builtin_expect(mbuf_is_plain(mbuf), 1))
 				picked[n_picked++] = mbuf;
 			else
-				rte_pktmbuf_free_bulk(next, 1);
+				mbuf_free(mbuf);
 		}
 		rte_mempool_put_bulk(pool, picked, (unsigned)n_picked);
 	}

@@ -47,10 +47,11 @@ static void destroy(struct job *job)
 {
 	struct ports *ports = (struct ports *)job;
 
-	for (unsigned i = 0; i < PORTS_MAX; i++) {
+	/* One port's queue may be sending from another's buffers. */
+	for (unsigned i = 0; i < PORTS_MAX; i++)
 		queues_stop(&ports->items[i].queues);
+	for (unsigned i = 0; i < PORTS_MAX; i++)
 		device_close(&ports->items[i].device);
-	}
 	for (unsigned i = 0; i < PORTS_MAX; i++) {
 		device_free_pool(&ports->items[i].device);
 		free(ports->items[i].arrivals.items);

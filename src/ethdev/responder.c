@@ -137,10 +137,15 @@ static struct ip_frame as_ip(const struct frame *frame)
 	return ip;
 }
 
+/* It touches only the IP header, so a payload may stay shared. */
 void responder_settle_ttl(struct frame *frame)
 {
+	struct rte_mbuf *mbuf = frame_mbuf(frame);
+	struct ip_frame ip = {rte_pktmbuf_mtod(mbuf, uint8_t *), mbuf->data_len,
+			      &frame_detail(frame)->headers};
+
 	if (frame_detail(frame)->ttl)
-		ip_set_ttl(as_ip(frame), frame_detail(frame)->ttl);
+		ip_set_ttl(ip, frame_detail(frame)->ttl);
 	frame_detail(frame)->ttl = 0;
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/array.h"
 #include "packet/pool.h"
+#include "packet/shared_payload.h"
 #include "packet/wire.h"
 
 static_assert(sizeof(struct rte_mbuf) == FRAME_MBUF_SIZE, "frame_mbuf() steps over an mbuf");
@@ -130,8 +131,9 @@ struct frame *frame_adopt(struct rte_mbuf *mbuf)
 
 struct frame *frame_copy(struct frame_cache *cache, const struct frame *frame)
 {
-	const struct rte_mbuf *mbuf = frame_mbuf(frame);
-	struct frame *copy = frame_alloc_fed(cache, rte_pktmbuf_mtod(mbuf, void *), mbuf->data_len);
+	uint32_t size;
+	const uint8_t *bytes = frame_bytes(frame, &size);
+	struct frame *copy = frame_alloc_fed(cache, bytes, size);
 
 	if (!copy)
 		return NULL;
@@ -151,6 +153,7 @@ uint8_t *frame_bytes(const struct frame *frame, uint32_t *size)
 {
 	struct rte_mbuf *mbuf = frame_mbuf(frame);
 
+	shared_payload_fill(mbuf);
 	*size = mbuf->data_len;
 	return rte_pktmbuf_mtod(mbuf, uint8_t *);
 }

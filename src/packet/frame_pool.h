@@ -31,5 +31,5 @@ struct frame *frame_copy(struct frame_cache *cache, const struct frame *frame);
 
 void frame_free(struct frame_cache *cache, struct frame *frame);
 
-/* The bytes that its mbuf holds. */
+/* The bytes that its mbuf holds, once any shared payload has been filled in. */
 uint8_t *frame_bytes(const struct frame *frame, uint32_t *size);

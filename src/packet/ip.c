@@ -34,16 +34,34 @@ uint64_t ip_pseudo_sum(const uint8_t *ip, uint8_t proto, uint32_t size)
 	return (ip[0] >> 4 == 4 ? ip_sum(ip + 12, 8) : ip_sum(ip + 8, 32)) + proto + size;
 }
 
+/* In UDP, a checksum of 0 stands for none. */
+void ip_set_l4_checksum(const uint8_t *ip, uint8_t *l4, uint8_t proto, uint32_t size)
+{
+	uint8_t *field = l4 + (proto == IPPROTO_TCP ? TCP_CHECKSUM_AT : UDP_CHECKSUM_AT);
+
+	store_be16(field, 0);
+
+	uint16_t checksum = checksum_of_sum(ip_pseudo_sum(ip, proto, size) + ip_sum(l4, size));
+
+	store_be16(field, checksum || proto == IPPROTO_TCP ? checksum : 0xffff);
+}
+
 void ip_resize(uint8_t *ip, uint32_t size, uint32_t later)
 {
 	if (ip[0] >> 4 != 4) {
 		store_be16(ip + 4, (uint16_t)(size - IPV6_SIZE));
 		return;
 	}
+
+	/* The header is summed first, since a wide load just after a narrow store stalls. */
+	uint16_t id = (uint16_t)(load_be16(ip + 4) + later);
+	uint64_t sum = (uint64_t)(uint16_t)size + id + load_be16(ip) + load_be32(ip + 6);
+
+	for (uint32_t at = 12; at < ip_header_size(ip); at += 4)
+		sum += load_be32(ip + at);
 	store_be16(ip + 2, (uint16_t)size);
-	store_be16(ip + 4, (uint16_t)(load_be16(ip + 4) + later));
-	store_be16(ip + 10, 0);
-	store_be16(ip + 10, checksum_of_sum(ip_sum(ip, ip_header_size(ip))));
+	store_be16(ip + 4, id);
+	store_be16(ip + 10, checksum_of_sum(sum));
 }
 
 static bool is_ipv4(struct ip_frame frame)
@@ -141,12 +159,8 @@ void ip_complete_checksum(struct ip_frame frame)
 	uint16_t unfinished =
 		(uint16_t)~checksum_of_sum(ip_pseudo_sum(frame.bytes + IP_AT, key->proto, size));
 
-	if (load_be16(frame.bytes + field) != unfinished)
-		return;
-
-	uint16_t checksum = checksum_of_sum(ip_sum(frame.bytes + start, size));
-
-	store_be16(frame.bytes + field, checksum || key->proto == IPPROTO_TCP ? checksum : 0xffff);
+	if (load_be16(frame.bytes + field) == unfinished)
+		ip_set_l4_checksum(frame.bytes + IP_AT, frame.bytes + start, key->proto, size);
 }
 
 uint32_t ip_icmp_at(enum key_family family)

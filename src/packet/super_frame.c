@@ -149,13 +149,9 @@ bool super_frame_load(struct super_frame *super, const struct virtio_net_hdr *he
 /* `l4` is followed by the rest of a packet of `size` bytes. */
 static void finish_l4(const uint8_t *ip, uint8_t *l4, uint8_t proto, uint32_t size)
 {
-	uint8_t *field = l4 + (proto == IPPROTO_TCP ? TCP_CHECKSUM_AT : UDP_CHECKSUM_AT);
-
 	if (proto == IPPROTO_UDP)
 		store_be16(l4 + 4, (uint16_t)size);
-	store_be16(field, 0);
-	store_checksum(field, ip_pseudo_sum(ip, proto, size) + ip_sum(l4, size),
-		       proto == IPPROTO_UDP);
+	ip_set_l4_checksum(ip, l4, proto, size);
 }
 
 static void finish_tunnel(const struct super_frame *super, uint8_t *frame, uint32_t size)
@@ -184,30 +180,40 @@ static void advance_tcp(const struct super_frame *super, uint8_t *tcp)
 		tcp[TCP_FLAGS_AT] &= ~TCP_LAST_FLAGS;
 }
 
-uint32_t super_frame_cut(struct super_frame *super, uint8_t *frame, uint32_t room)
+uint32_t super_frame_cut_headers(struct super_frame *super, uint8_t *frame, const uint8_t **payload)
 {
-	uint32_t payload = MIN(super->segment_size, super->size - super->next);
-	uint32_t size = super->header_size + payload;
+	uint32_t size = super->header_size + MIN(super->segment_size, super->size - super->next);
 
 	super->frames_left--;
-	if (super->is_one_frame || super->header_size > room) {
-		memcpy(frame, super->bytes, MIN(super->size, room));
-		return super->size;
-	}
 	memcpy(frame, super->bytes, super->header_size);
-	memcpy(frame + super->header_size, super->bytes + super->next,
-	       MIN(size, room) - super->header_size);
 	ip_resize(frame + super->l3_at, size - super->l3_at, super->frames_cut);
 	if (super->outer_l3_at)
 		ip_resize(frame + super->outer_l3_at, size - super->outer_l3_at, super->frames_cut);
 	if (super->proto == IPPROTO_TCP)
 		advance_tcp(super, frame + super->l4_at);
-	if (size <= room)
-		finish_l4(frame + super->l3_at, frame + super->l4_at, super->proto,
-			  size - super->l4_at);
-	if (size <= room && super->outer_l3_at)
-		finish_tunnel(super, frame, size);
-	super->next += payload;
+	*payload = super->bytes + super->next;
+	super->next += size - super->header_size;
 	super->frames_cut++;
+	return size;
+}
+
+uint32_t super_frame_cut(struct super_frame *super, uint8_t *frame, uint32_t room)
+{
+	const uint8_t *payload;
+
+	if (super->is_one_frame || super->header_size > room) {
+		super->frames_left--;
+		memcpy(frame, super->bytes, MIN(super->size, room));
+		return super->size;
+	}
+
+	uint32_t size = super_frame_cut_headers(super, frame, &payload);
+
+	memcpy(frame + super->header_size, payload, MIN(size, room) - super->header_size);
+	if (size > room)
+		return size;
+	finish_l4(frame + super->l3_at, frame + super->l4_at, super->proto, size - super->l4_at);
+	if (super->outer_l3_at)
+		finish_tunnel(super, frame, size);
 	return size;
 }

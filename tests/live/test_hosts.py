@@ -1,6 +1,7 @@
 """The kernel's own TCP and ping, from namespaces that are joined to ports."""
 
 import json
+import random
 import signal
 import struct
 import time
@@ -9,11 +10,12 @@ from pathlib import Path
 import pytest
 from scapy.layers.inet import IP, TCP
 from scapy.layers.l2 import Ether
+from scapy.utils import rdpcap
 
 from network import SOL_PACKET, drops, eventually, transfer, transparent
 
 PACKET_VNET_HDR = 15
-
+ETHER = Ether(src="02:00:00:00:00:0a", dst="02:00:00:00:00:0b")
 TWO_HOSTS = "leaf-spine:leaves=1,spines=0,hosts=2"
 
 
@@ -70,8 +72,7 @@ def test_tcp_is_whole_though_its_trains_are_broken_by_loss_and_reordering(net):
 def segment(sequence, flags="A", offloaded=True):
     """1,000 bytes of TCP, after a virtio-net header that may leave the checksum to weft."""
     return struct.pack("=B5xHH", offloaded, 34, 16) + bytes(
-        Ether(src="02:00:00:00:00:0a", dst="02:00:00:00:00:0b")
-        / IP(src="198.18.0.1", dst="198.18.0.2") / TCP(seq=sequence, flags=flags)
+        ETHER / IP(src="198.18.0.1", dst="198.18.0.2") / TCP(seq=sequence, flags=flags)
         / (bytes([sequence // 1000]) * 1000))
 
 
@@ -93,6 +94,29 @@ def test_segments_that_leave_together_are_joined_up_to_a_gap_or_an_unchecked_one
         assert (tcp.seq, tcp.flags) == (1000 * numbers[0], flags)
         assert tcp.load == b"".join(bytes([number]) * 1000 for number in numbers)
     assert fabric.stop()["packets"]["delivered"] == 8
+
+
+@pytest.mark.parametrize("capture", [[], ["--capture=seen.pcap"],
+                                     ["--capture=seen.pcap", "--capture-link=h0-leaf0"]])
+def test_the_frames_of_super_frames_are_whole_wherever_they_can_be_seen(net, capture):
+    def frame(number, payload):
+        return bytes(ETHER / IP(src="198.18.0.1", dst="198.18.0.2", id=number)
+                     / TCP(seq=100 * number, flags="A") / payload)
+
+    # More of them are in the fabric at once than a tap has buffers to share.
+    payloads = [random.Random(i).randbytes(200) for i in range(300)]
+    header = struct.pack("=BBHHHH", 1, 1, 54, 100, 34, 16)  # Cut TCP over IPv4 at 100 bytes.
+    expected = [frame(2 * i + half, payload[100 * half:][:100])
+                for i, payload in enumerate(payloads) for half in (0, 1)]
+    fabric = net.live(f"{TWO_HOSTS},latency=200ms,flow-control=drop", *capture,
+                      *transparent("0=tap:left", "1=net_pcap0,tx_pcap=out.pcap"))
+    left = net.wire("left")
+    left.raw.setsockopt(SOL_PACKET, PACKET_VNET_HDR, 1)
+    left.send(*(header + frame(2 * i, payload) for i, payload in enumerate(payloads)))
+    fabric.await_frames(len(expected))
+    fabric.stop()
+    for name in ["out.pcap", "seen.pcap"] if capture else ["out.pcap"]:
+        assert list(map(bytes, rdpcap(str(net.folder / name)))) == expected
 
 
 def test_af_packet_takes_a_veth_with_its_offloads_on(net):

@@ -213,7 +213,7 @@ static unsigned packet_receive(struct device *device, unsigned number, struct rt
 	unsigned count = 0;
 
 	for (;;) {
-		count += virtio_take(device, &queue->super, mbufs + count,
+		count += virtio_take(device, &queue->super, NULL, mbufs + count,
 				     DEVICE_LONGEST_BURST - count);
 		if (queue->super.frames_left)
 			return count;

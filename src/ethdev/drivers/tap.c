@@ -12,7 +12,7 @@
 
 #include "ethdev/addresses.h"
 #include "ethdev/drivers/drivers.h"
-#include "ethdev/drivers/virtio_io.h"
+#include "ethdev/drivers/read_buffers.h"
 #include "ethdev/host_interface.h"
 
 /* Frames wait in the kernel while weft's thread is not running. */
@@ -24,7 +24,8 @@ struct tap {
 	struct host_interface interface; /* Its socket follows the tap to other namespaces. */
 	uint64_t dropped;		 /* By the kernel, at the last count. */
 	struct super_frame super;
-	struct virtio_buffer buffer;
+	atomic_uint *users; /* Of the buffer that `super` is in, or NULL. */
+	struct read_buffers buffers;
 };
 
 /* In the calling thread's network namespace. */
@@ -141,26 +142,27 @@ static void tap_close(struct device *device)
 	netlink_close(tap->interface.socket);
 	if (tap->fd >= 0)
 		close(tap->fd);
+	read_buffers_clear(&tap->buffers);
 }
 
 static unsigned tap_receive(struct device *device, unsigned queue, struct rte_mbuf **mbufs)
 {
 	struct tap *tap = device->driver;
-	unsigned count = virtio_take(device, &tap->super, mbufs, DEVICE_LONGEST_BURST);
+	unsigned count = virtio_take(device, &tap->super, tap->users, mbufs, DEVICE_LONGEST_BURST);
 
 	(void)queue;
 	while (count < DEVICE_BURST && !tap->super.frames_left) {
-		ssize_t size = read(tap->fd, &tap->buffer,
-				    sizeof(tap->buffer.header) + sizeof(tap->buffer.bytes)) -
-			       (ssize_t)sizeof(tap->buffer.header);
+		struct virtio_buffer *buffer = read_buffers_find(&tap->buffers, &tap->users);
+		ssize_t size =
+			read(tap->fd, buffer, sizeof(buffer->header) + sizeof(buffer->bytes)) -
+			(ssize_t)sizeof(buffer->header);
 
 		if (size < 0)
 			break;
 		if (size > VIRTIO_LONGEST_FRAME ||
-		    !super_frame_load(&tap->super, &tap->buffer.header, tap->buffer.bytes,
-				      (uint32_t)size))
+		    !super_frame_load(&tap->super, &buffer->header, buffer->bytes, (uint32_t)size))
 			device->missed++;
-		count += virtio_take(device, &tap->super, mbufs + count,
+		count += virtio_take(device, &tap->super, tap->users, mbufs + count,
 				     DEVICE_LONGEST_BURST - count);
 	}
 	return count;

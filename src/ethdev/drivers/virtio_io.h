@@ -13,9 +13,10 @@ struct virtio_buffer {
 	uint8_t bytes[VIRTIO_LONGEST_FRAME + 1];
 };
 
-/* Cuts as many of the frames that are left as `most` allows, and returns their number. */
-unsigned virtio_take(struct device *device, struct super_frame *super, struct rte_mbuf **mbufs,
-		     unsigned most);
+/* Cuts as many of the frames that are left as `most` allows, and returns their number. With
+ * `users`, the count of those who use the super-frame's bytes, frames may share their payloads. */
+unsigned virtio_take(struct device *device, struct super_frame *super, atomic_uint *users,
+		     struct rte_mbuf **mbufs, unsigned most);
 
 /* As device_ops.send(). A chain of mbufs is a train. */
 void virtio_send(struct device *device, int fd, struct rte_mbuf **mbufs, unsigned count);
