@@ -335,6 +335,8 @@ static bool take_burst(struct ports *ports, struct live_port *port, struct job_f
 	bool routed = port->spec->mode == MODE_ROUTED, may_lend = device_may_lend(&port->device),
 	     ok;
 
+	for (size_t i = 0, count = port->n_in; i < count; i++)
+		recent_flows_prefetch(ports->flows, port->in[i]->hash.rss);
 	live_port_refresh(port, 1, ports->read_at); /* For the answers. */
 	if (port->pause || !may_lend)
 		ok = take_each(in, routed, port->pause, may_lend);

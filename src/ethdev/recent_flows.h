@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/array.h"
+#include "base/memory.h"
 #include "ethdev/heavy_flows.h"
 #include "packet/key_hash.h"
 
@@ -35,6 +36,12 @@ struct recent_flows {
 	struct inner_flow inner[RECENT_FLOWS]; /* By hash. */
 	struct heavy_flows heavy;
 };
+
+/* Starts to fetch where recent_flows_find() looks first. */
+static inline void recent_flows_prefetch(const struct recent_flows *recent, uint32_t hash)
+{
+	memory_prefetch(recent->buckets[hash % ARRAY_LENGTH(recent->buckets)]);
+}
 
 /* The flow with that key and its hash, which came in at `port`; or NULL. */
 static inline struct recent_flow *recent_flows_find(struct recent_flows *recent, uint32_t hash,
