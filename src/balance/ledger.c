@@ -14,7 +14,7 @@
 /* Two of a million keys at one switch share a digest once in 30 million runs. */
 static uint64_t digest_of(const struct hash_key *key)
 {
-	uint64_t digest = random_mix(key->size);
+	uint64_t digest = key->size * UINT64_C(0x9e3779b97f4a7c15);
 
 	for (size_t at = 0; at < key->size; at += sizeof(uint64_t)) {
 		uint64_t word;
@@ -41,7 +41,7 @@ static bool is_live(const struct ledger_entry *entry, ps_t now, ps_t lifetime)
 }
 
 /* Leaves the table at most half full. */
-static bool rebuild(struct ledger *ledger, ps_t now, ps_t lifetime)
+static COLD bool rebuild(struct ledger *ledger, ps_t now, ps_t lifetime)
 {
 	struct ledger rebuilt = {.capacity = LEAST_CAPACITY, .failed = ledger->failed};
 

@@ -173,6 +173,9 @@ static bool create_links(struct fabric *fabric, const struct fabric_config *conf
 		return false;
 	fabric_size_rounds(fabric);
 	links_post_long_links(&network->links, network->stride);
+	for (struct node *host = network->nodes; host < network->nodes + topo->n_hosts; host++)
+		host->in_order = host->n_ports == 1 &&
+				 !network->links.peers[topo->ports[host->first_port].peer].posted;
 	if (tracks_paths)
 		fabric->flow_paths = flow_paths_create(topo, &network->jobs, config->n_shards);
 	return fabric->flow_paths || !tracks_paths;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "base/memory.h"
 #include "packet/roce.h"
 #include "route/capacity.h"
 #include "route/d_mod_k.h"
@@ -370,7 +371,7 @@ static uint32_t pick_from_table(const struct router *router, struct choice *choi
 	return first;
 }
 
-uint32_t router_pick(struct router *router, struct choice *choice)
+static NEVER_INLINE uint32_t pick_anywhere(struct router *router, struct choice *choice)
 {
 	struct members members = members_for(router, choice->frame->dst);
 
@@ -388,6 +389,20 @@ uint32_t router_pick(struct router *router, struct choice *choice)
 					  : router->pick(router->balancer, choice);
 
 	return router->first_port + members.ports[member];
+}
+
+/* Most picks are a switch's, with no port shunned and no table, and many have one member. */
+uint32_t router_pick(struct router *router, struct choice *choice)
+{
+	if (__builtin_expect(router->at_host | router->follows_table | router->n_shunned, 0))
+		return pick_anywhere(router, choice);
+
+	struct members members = routes_at_switch(router->routes, router->node, choice->frame->dst);
+
+	choice->members = members;
+	if (members.count < 2)
+		return members.count ? router->first_port + members.ports[0] : TOPO_NONE;
+	return router->first_port + members.ports[router->pick(router->balancer, choice)];
 }
 
 struct members routers_members(struct routers *routers, uint32_t node, uint32_t dst)

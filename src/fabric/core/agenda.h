@@ -21,6 +21,7 @@ struct node {
 	struct event_heap events;
 	uint32_t first_port, n_ports;
 	uint8_t shard, side;
+	bool in_order; /* Its inbox is filled by one port, and never by postings. */
 };
 
 static_assert(sizeof(struct node) == CACHE_LINE, "a visit touches one line");

@@ -124,6 +124,10 @@ static ALWAYS_INLINE void receive(struct shard *shard, struct node *node, const 
 ps_t host_visit(struct shard *shard, ps_t bound)
 {
 	struct node *node = &shard->dp.agenda.nodes[shard->dp.node];
+
+	if (node->in_order)
+		node->inbox.ordered = node->inbox.tail;
+
 	const struct hop *first = queue_hops(&node->inbox, &shard->dp.agenda.memory), *hop = first;
 
 	for (; hop->time < bound; hop++)

@@ -98,20 +98,22 @@ static ALWAYS_INLINE bool passes_unseen(const struct network *network, struct fr
 	return true;
 }
 
-static ALWAYS_INLINE void take_step(struct shard *shard, struct hop hop)
+static ALWAYS_INLINE void take_step(struct shard *shard, struct hop *hop)
 {
-	if (hop.flags & HOP_LINK_RX) {
-		hop.flags &= ~HOP_LINK_RX;
-		if (!link_rx(shard, hop))
+	if (hop->flags & (HOP_LINK_RX | HOP_ROUTED)) {
+		if (hop->flags & HOP_ROUTED) {
+			end_wait_for_bits(shard, *hop);
+			return;
+		}
+		hop->flags &= ~HOP_LINK_RX;
+		if (!link_rx(shard, *hop))
 			return;
 	}
-	if (hop.flags & HOP_ROUTED)
-		end_wait_for_bits(shard, hop);
-	else if ((hop.path && !shard->dp.links.cuts_through) ||
-		 (hop.frame->dst != shard->dp.node && passes_unseen(shard->network, hop.frame)))
-		egress_route(shard, &hop);
+	if ((hop->path && !shard->dp.links.cuts_through) ||
+	    (hop->frame->dst != shard->dp.node && passes_unseen(shard->network, hop->frame)))
+		egress_route(shard, hop);
 	else
-		join_local_port(shard, hop);
+		join_local_port(shard, *hop);
 }
 
 static NEVER_INLINE void handle_event(struct shard *shard, struct node *node)
@@ -139,39 +141,51 @@ static bool event_comes_first(const struct event_heap *events, const struct hop 
 	       (events->first == hop->time && event_kind(events->items) < EVENT_START);
 }
 
+/* Handles the events and takes the delayed frames that come before both `arriving` and `bound`. */
+static NEVER_INLINE void catch_up(struct shard *shard, struct node *node,
+				  const struct hop *arriving, ps_t bound)
+{
+	struct queue *delayed = &shard_switch(shard, shard->dp.node)->delayed;
+
+	for (;;) {
+		struct hop hop = *queue_hops(delayed, &shard->dp.agenda.memory);
+		bool is_next = queue_key((const char *)&hop) <= queue_key((const char *)arriving);
+
+		if (node->events.first < bound &&
+		    event_comes_first(&node->events, is_next ? &hop : arriving)) {
+			handle_event(shard, node);
+		} else if (is_next && hop.time < bound) {
+			queue_remove(delayed, 1);
+			take_step(shard, &hop);
+		} else {
+			return;
+		}
+	}
+}
+
 /* Takes the inbox, the delayed frames and the events in their order. Returns the time of the first
  * that is left. */
 static NEVER_INLINE ps_t decide_before(struct shard *shard, struct node *node, ps_t bound)
 {
 	struct queue *delayed = &shard_switch(shard, shard->dp.node)->delayed;
 	struct slab_cache *memory = &shard->dp.agenda.memory;
-	const struct hop *first = queue_hops(&node->inbox, memory), *arriving = first;
+	struct hop *first = (struct hop *)queue_hops(&node->inbox, memory), *hop = first;
 	const struct hop *end = first + queue_count(&node->inbox);
 
 	prefetch_egress(shard, node);
 	for (const struct hop *ahead = first; ahead < end && ahead < first + PREFETCHED; ahead++)
 		memory_prefetch(ahead->frame);
-	for (;;) {
-		const struct hop *next = arriving;
-
-		if (!queue_is_empty(delayed) &&
-		    queue_key((const char *)queue_hops(delayed, memory)) <=
-			    queue_key((const char *)next))
-			next = queue_hops(delayed, memory);
-		if (node->events.first < bound && event_comes_first(&node->events, next)) {
-			handle_event(shard, node);
-			continue;
-		}
-		if (next->time >= bound) {
-			queue_remove(&node->inbox, (uint32_t)(arriving - first));
-			return ps_min(next->time, node->events.first);
-		}
-		if (next != arriving)
-			queue_remove(delayed, 1);
-		else if (end - arriving++ > PREFETCHED)
-			memory_prefetch(next[PREFETCHED].frame);
-		take_step(shard, *next);
+	for (;; hop++) {
+		if (!queue_is_empty(delayed) || node->events.first < bound)
+			catch_up(shard, node, hop, bound);
+		if (hop->time >= bound)
+			break;
+		if (end - hop > PREFETCHED)
+			memory_prefetch(hop[PREFETCHED].frame);
+		take_step(shard, hop);
 	}
+	queue_remove(&node->inbox, (uint32_t)(hop - first));
+	return ps_min(ps_min(hop->time, queue_hops(delayed, memory)->time), node->events.first);
 }
 
 ps_t switch_visit(struct shard *shard, ps_t bound)

@@ -191,7 +191,8 @@ static NEVER_INLINE void deliver_anywhere(struct timeline *timeline, ps_t end, p
 
 	for (ps_t back = into_row(timeline, end);
 	     back < wire && cell > timeline->cells; back += timeline->interval) {
-		uint64_t before = (uint64_t)((wide_ps)parts * (wire - back) / wire);
+		wide_ps product = (wide_ps)parts * (wire - back);
+		uint64_t before = product >> 64 ? (uint64_t)(product / wire) : (uint64_t)product / wire;
 
 		cell->delivered += left - before;
 		left = before;
