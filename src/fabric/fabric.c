@@ -230,6 +230,7 @@ static bool init_shard(struct fabric *fabric, struct shard *shard,
 	dp->links.memory = &dp->agenda.memory;
 	dp->busy = memory_aligned(topo->n_ports / 64 + 1, sizeof(*dp->busy));
 	dp->node = TOPO_NONE;
+	dp->outgrows_cache = (size_t)topo->n_ports * dp->links.n_lanes > LANES_IN_CACHE;
 	dp->senders_ahead = dp->senders_end = dp->senders =
 		calloc(topo->n_ports + PORTS_AHEAD + 1, sizeof(*dp->senders));
 	dp->flow_paths = fabric->flow_paths;

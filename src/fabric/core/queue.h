@@ -56,14 +56,33 @@ static ALWAYS_INLINE void queue_trim(struct queue *queue, size_t size, struct sl
 		queue_release(queue, size, memory);
 }
 
-/* Starts to fetch the line that holds an item, and the `lines` - 1 after it. */
-static ALWAYS_INLINE void queue_prefetch(const struct queue *queue, uint32_t index, size_t size,
-					 unsigned lines)
+/* Starts to fetch an item, or the room at the tail if that comes sooner. A line that is fetched and
+ * not used costs about as much as one that is waited for. */
+static ALWAYS_INLINE void queue_prefetch_item(const struct queue *queue, uint32_t index,
+					      size_t size)
 {
-	uintptr_t item = (uintptr_t)queue->items + index * size;
+	memory_prefetch((const char *)queue->items + MIN(index, queue->tail) * size);
+}
 
-	for (size_t i = 0; i < lines; i++)
-		memory_prefetch((const void *)(item + i * CACHE_LINE)); /* NOLINT(*-int-to-ptr) */
+static ALWAYS_INLINE void queue_prefetch_tail(const struct queue *queue, size_t size)
+{
+	queue_prefetch_item(queue, queue->tail, size);
+}
+
+/* Starts to fetch the front of a queue, and what is new in it: about as much as a round takes. */
+static ALWAYS_INLINE void queue_prefetch(const struct queue *queue, size_t size)
+{
+	const struct queue at = *queue;
+	uint32_t in_a_line = (uint32_t)(CACHE_LINE / size);
+
+	memory_prefetch((const char *)at.items + at.head * size);
+	queue_prefetch_tail(&at, size);
+	if (size < sizeof(struct hop))
+		return;
+	for (uint32_t i = 1; i < 4; i++)
+		queue_prefetch_item(&at, at.head + i * in_a_line, size);
+	for (uint32_t i = 0; i < 3; i++)
+		queue_prefetch_item(&at, at.ordered - 1 + i * in_a_line, size);
 }
 
 /* Both kinds of item begin with a time, and a number that settles ties. */

@@ -71,6 +71,18 @@ NEVER_INLINE struct hop *datapath_post_hop(struct datapath *dp, const struct pee
 				 : &outbox->items[outbox->count - 1].hop;
 }
 
+/* A store that misses the cache holds up all that follow it, where many fetches overlap. */
+static void prefetch_tails(const struct datapath *dp)
+{
+	const struct handover *handovers = dp->handovers.items;
+	const struct reply *replies = dp->replies.items;
+
+	for (size_t i = 0, count = dp->handovers.tail; i < count; i++)
+		queue_prefetch_tail(&dp->links.lanes[handovers[i].lane].frames, sizeof(struct hop));
+	for (size_t i = 0, count = dp->replies.tail; i < count; i++)
+		queue_prefetch_tail(&replies[i].lane->feedback, sizeof(struct feedback));
+}
+
 NEVER_INLINE void datapath_flush(struct datapath *dp)
 {
 	const struct handover *handovers = dp->handovers.items;
@@ -78,6 +90,8 @@ NEVER_INLINE void datapath_flush(struct datapath *dp)
 	struct lane *lanes = dp->links.lanes;
 	posting_list *own = &dp->agenda.outboxes[dp->agenda.shard];
 
+	if (dp->outgrows_cache)
+		prefetch_tails(dp);
 	for (size_t i = 0, count = dp->handovers.tail; i < count; i++) {
 		queue_push_hop(&lanes[handovers[i].lane].frames, &handovers[i].hop, &dp->agenda.memory);
 		datapath_mark_busy(dp, handovers[i].port);

@@ -6,7 +6,10 @@
 #include "fabric/stats/flow_paths.h"
 
 /* How many frames and items of feedback are gathered before they are written into their queues. */
-#define DATAPATH_BATCH 64
+#define DATAPATH_BATCH 128
+
+/* A busy lane takes about 700 bytes of cache. */
+#define LANES_IN_CACHE 1024
 
 /* How many ports ahead of the one that sends their state is fetched. */
 #define PORTS_AHEAD 8
@@ -31,6 +34,8 @@ struct datapath {
 		handed_over; /* Frames and feedback that have gone to other nodes, in this round. */
 	struct tally tally;
 	struct agenda agenda;
+
+	bool outgrows_cache; /* Its queues are too many to stay in an L2 cache. */
 
 	/* The switch ports that were busy as the round began, and where the round has come to among
 	 * them. They only say what to fetch ahead. PORTS_AHEAD more than the last may be read. */

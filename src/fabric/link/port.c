@@ -123,27 +123,27 @@ static ALWAYS_INLINE void prefetch_ports(struct datapath *dp, struct variant var
 	const struct links *links = &dp->links;
 	size_t n_lanes = variant.lanes ? variant.lanes : links->n_lanes;
 	size_t far = dp->senders_ahead[PORTS_AHEAD], near = dp->senders_ahead[PORTS_AHEAD / 2];
-	const struct queue *inbox = &dp->agenda.nodes[links->peers[near].node].inbox;
 
 	dp->senders_ahead++;
 	memory_prefetch(&links->ports[far]);
 	memory_prefetch(&links->peers[far]);
-	memory_prefetch(inbox);
 	for (size_t i = 0; i < n_lanes; i++) {
 		const struct lane *lane = &links->lanes[near * n_lanes + i];
 
 		memory_prefetch(&links->lanes[far * n_lanes + i]);
-		queue_prefetch(&lane->frames, lane->frames.head, sizeof(struct hop), 3);
-		queue_prefetch(&lane->frames, lane->frames.ordered, sizeof(struct hop), 2);
-		queue_prefetch(&lane->feedback, lane->feedback.head, sizeof(struct feedback), 1);
+		queue_prefetch(&lane->frames, sizeof(struct hop));
+		queue_prefetch(&lane->feedback, sizeof(struct feedback));
 	}
-	if (!variant.plain && dp->flow_paths)
-		prefetch_frames(&links->lanes[dp->senders_ahead[0] * n_lanes].frames);
-	if (links->has_pfc) {
-		const struct queue *arrivals = &links->pfc[near * n_lanes].arrivals;
+	if (!variant.plain && links->switches_decide) {
+		size_t next = dp->senders_ahead[0];
 
+		memory_prefetch(&dp->agenda.nodes[links->peers[near].node]);
+		queue_prefetch_tail(&dp->agenda.nodes[links->peers[next].node].inbox, sizeof(struct hop));
+		prefetch_frames(&links->lanes[next * n_lanes].frames);
+	}
+	if (links->has_pfc) {
 		memory_prefetch(&links->pfc[far * n_lanes]);
-		queue_prefetch(arrivals, arrivals->head, sizeof(struct feedback), 2);
+		queue_prefetch(&links->pfc[near * n_lanes].arrivals, sizeof(struct feedback));
 	}
 }
 

@@ -18,7 +18,9 @@ static ALWAYS_INLINE struct message *flows_receive(struct shard *shard, const st
 {
 	struct message *message = frame->owner;
 
-	shard->dp.tally.frames.reordered += flow_note_arrival(message->flow, frame);
+	/* On a fixed path no frame passes another, and the flow need not be fetched. */
+	if (shard->dp.flow_paths)
+		shard->dp.tally.frames.reordered += flow_note_arrival(message->flow, frame);
 	return --message->frames_left ? NULL : message;
 }
 

@@ -14,7 +14,7 @@
 
 static ALWAYS_INLINE void prefetch_host_port(const struct datapath *dp, const struct node *host)
 {
-	queue_prefetch(&host->inbox, host->inbox.head, sizeof(struct hop), 3);
+	queue_prefetch(&host->inbox, sizeof(struct hop));
 	memory_prefetch(&dp->links.ports[host->first_port]);
 	memory_prefetch(links_lane(&dp->links, host->first_port, 0));
 	memory_prefetch(links_lane(&dp->links, host->first_port + 1, 0) - 1);
@@ -27,7 +27,7 @@ static ALWAYS_INLINE void prefetch_host_frames(const struct datapath *dp, const 
 	uint32_t end = MIN(host->inbox.tail, host->inbox.head + PREFETCHED_FRAMES);
 
 	memory_prefetch(lane->line.head);
-	queue_prefetch(&lane->feedback, lane->feedback.head, sizeof(struct feedback), 1);
+	queue_prefetch(&lane->feedback, sizeof(struct feedback));
 	for (uint32_t i = host->inbox.head; i < end; i++)
 		memory_prefetch(hops[i].frame);
 }
@@ -54,7 +54,7 @@ static inline void prefetch_egress(const struct shard *shard, const struct node 
 
 	router_prefetch(shard_switch(shard, shard->dp.node)->router, count);
 	for (size_t i = 0; n_lanes <= count && i < n_lanes; i++)
-		queue_prefetch(&lanes[i].frames, lanes[i].frames.tail, sizeof(struct hop), 2);
+		queue_prefetch_tail(&lanes[i].frames, sizeof(struct hop));
 }
 
 /* How many postings ahead of the one that is taken in their lanes are fetched. */
@@ -102,6 +102,6 @@ static ALWAYS_INLINE void prefetch_nodes(const struct datapath *dp, const uint32
 		prefetch_host_flows(dp, &nodes[next[1]]);
 	} else if (count > 2) {
 		memory_prefetch(&nodes[next[2]]);
-		queue_prefetch(&nodes[next[1]].inbox, nodes[next[1]].inbox.head, sizeof(struct hop), 4);
+		queue_prefetch(&nodes[next[1]].inbox, sizeof(struct hop));
 	}
 }
