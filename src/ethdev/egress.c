@@ -188,7 +188,7 @@ static struct rte_mbuf *take_out(struct ports *ports, struct live_port *port,
 static bool was_overtaken(struct ports *ports, const struct frame *frame)
 {
 	const struct frame_detail *detail = frame_detail(frame);
-	bool in_its_flow = recent_flow_arrive(frame->owner, detail->serial);
+	bool in_its_flow = recent_flow_arrive(frame->owner, detail);
 
 	return detail->headers.deeper_kind & DEEPER_TUNNEL
 		       ? recent_flows_arrive_inner(ports->flows, &detail->headers, detail->serial)

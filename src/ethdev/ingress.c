@@ -273,6 +273,7 @@ static ALWAYS_INLINE enum intake feed_frame(struct burst in, struct recent_flow 
 	frame->vc = vc;
 	frame->flags =
 		FRAME_FED | (follows ? FRAME_FOLLOWS : 0) | (in.routed ? FRAME_INSPECTED : 0);
+	frame_detail(frame)->path = flow->path;
 	frame_detail(frame)->ttl = ttl;
 	frame_detail(frame)->src = flow->seen.src;
 	frame_detail(frame)->serial = ++ports->serial;

@@ -5,6 +5,7 @@
 #include "base/array.h"
 #include "base/memory.h"
 #include "ethdev/heavy_flows.h"
+#include "packet/frame.h"
 #include "packet/key_hash.h"
 
 #define RECENT_FLOWS 16384
@@ -20,6 +21,7 @@ struct recent_flow {
 	struct live_port *far;	  /* The target's port, or NULL. */
 	uint64_t first_serial;	  /* Frames before this were another flow's. 0 if it is free. */
 	uint64_t furthest_serial; /* Of those that have arrived. */
+	uint64_t path; /* As a struct frame_detail has it, or 0 until a frame has come back with one. */
 };
 
 /* A flow inside a tunnel, which may have a path of its own. */
@@ -72,12 +74,15 @@ bool recent_flows_arrive_inner(struct recent_flows *recent, const struct headers
 			       uint64_t serial);
 
 /* Notes a frame's arrival, and returns whether a later one came before it. */
-static inline bool recent_flow_arrive(struct recent_flow *flow, uint64_t serial)
+static inline bool recent_flow_arrive(struct recent_flow *flow, const struct frame_detail *detail)
 {
+	uint64_t serial = detail->serial;
+
 	if (serial < flow->first_serial)
 		return false;
 	if (serial < flow->furthest_serial)
 		return true;
 	flow->furthest_serial = serial;
+	flow->path = detail->path;
 	return false;
 }

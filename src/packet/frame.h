@@ -22,7 +22,6 @@ enum frame_flag {
 	FRAME_RESENT = 1 << 8,
 	FRAME_ACK_REQUEST = 1 << 9,
 	FRAME_ECN_ECHO = 1 << 10, /* The frame that it answers had an ECN mark. */
-	FRAME_HAS_PATH = 1 << 11, /* Its struct frame_detail has a `path`. */
 	FRAME_UET = 1 << 12,	  /* It is of Ultra Ethernet, and has a struct uet_fields. */
 	FRAME_CREDITED = 1 << 13, /* Its flow's sender waits for grants. */
 	FRAME_TRIMMED = 1 << 14,  /* It, or the frame that it answers, was cut to its headers. */
@@ -75,8 +74,8 @@ struct frame_detail {
 	uint8_t ttl;
 	ps_t ready_at;
 	uint64_t serial; /* Rises in the order in which its job feeds frames. */
-	/* What the fabric has found to be its way. Its job may give that to later frames of the same
-	 * flow, which spares the search. */
+	/* Its way through the fabric, once its host has found that. Its job feeds it with 0 here, or
+	 * with the path of an earlier frame of its flow, which spares the search. */
 	uint64_t path;
 };
 

@@ -140,7 +140,7 @@ struct job_feed {
 	/* Starts a flow of one message, ready at its plan's start. The tag is its index. If it
 	 * returns false the fabric is full, and will end the run: release no more. */
 	bool (*start)(struct job_feed *feed, const struct flow_plan *plan);
-	/* Takes a fed frame with its length, vc, dst, headers, src and serial set, and with
+	/* Takes a fed frame with its length, vc, dst, headers, src, serial and path set, and with
 	 * FRAME_FIRST if it is its flow's first. It comes back through job_ops.returned(). */
 	void (*inject)(struct job_feed *feed, struct frame *frame, wide_ps ready_at);
 };

@@ -158,6 +158,7 @@ static bool feed_piece(struct replay *replay, struct job_feed *feed, struct repl
 	frame_detail(frame)->headers = next->played.headers;
 	/* A slice has no IP header to mark. */
 	frame_detail(frame)->headers.ect &= next->cut.pieces == 1 || next->cut.header;
+	frame_detail(frame)->path = flow->path;
 	frame_detail(frame)->src = flow->src;
 	frame_detail(frame)->serial = replay->serial++;
 	feed->inject(feed, frame, next->ready_at);
@@ -242,6 +243,7 @@ static void replay_returned(struct job *job, const struct frame_fate *fate,
 	struct replay *replay = (struct replay *)job;
 	struct replay_slot *slot = fate->frame->owner;
 
+	replay->flows.flows.items[slot->flow].path = frame_detail(fate->frame)->path;
 	slot->dropped |= !fate->delivered;
 	slot->marked |= (fate->frame->flags & FRAME_MARKED) != 0;
 	if (--slot->pieces_out)

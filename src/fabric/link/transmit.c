@@ -5,7 +5,7 @@
 unsigned variant_for(const struct links *links)
 {
 	static const struct variant variants[] = {VARIANTS(VARIANT_ROW)};
-	bool plain = !links->switches_decide && !links->marks && !links->cuts_through &&
+	bool plain = !links->switches_decide && !links->joined_bytes && !links->cuts_through &&
 		     !links->layer_bits && !links->shares && links->whole_byte_times;
 	unsigned row = 0;
 

@@ -17,8 +17,8 @@
 
 struct variant {
 	uint32_t lanes; /* Or 0 for any number. */
-	/* Switches do not decide, bytes take whole picoseconds, and there are no marks, schedules,
-	 * cut-through or datelines. */
+	/* Switches do not decide, bytes take whole picoseconds, and there are no schedules,
+	 * cut-through or datelines. A port with several lanes gives no marks. */
 	bool plain;
 };
 
@@ -323,8 +323,8 @@ static ALWAYS_INLINE ps_t transmitter_send(struct transmitter *tx, struct start 
 	next->label = (hop->label & hop_label(0, UINT16_MAX, 0, HOP_CARRIED)) |
 		      kind->labels[start.lane] | tx->peer->port;
 	next->frame = hop->frame;
-	if (!tx->plain && at_switch && dp->links.marks &&
-	    transmitter_marks(tx, start.lane, hop->flags, end))
+	if (at_switch && (!tx->plain || tx->n_lanes == 1) &&
+ transmitter_marks(tx, start.lane, hop->flags, end))
 		next->flags |= HOP_MARKED;
 
 	bool first = __builtin_expect(hop->flags & HOP_FIRST, !tx->plain) &&

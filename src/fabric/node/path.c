@@ -71,9 +71,8 @@ uint64_t path_of_fed(const struct network *network, uint32_t port, struct frame 
 
 	if (!network->paths_known || (inspected && !detail->ttl))
 		return 0;
-	if (!(frame->flags & FRAME_HAS_PATH))
+	if (!detail->path)
 		detail->path = path_find(network, port, frame);
-	frame->flags |= FRAME_HAS_PATH;
 	if (!inspected)
 		return detail->path;
 
