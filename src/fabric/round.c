@@ -94,7 +94,7 @@ uint64_t shard_run(struct shard *shard, const struct round *round)
 		if (!due[i])
 			continue;
 		dp->handed_over = 0;
-		timeline_focus(&dp->tally.timeline, round->starts[i]);
+		timeline_focus(&dp->tally.timeline, round->starts[i], round->ends[i]);
 		run_side(shard, &sides[i], round->ends[i]);
 		if (dp->handed_over)
 			expect_arrivals(shard, i, round->starts[i]);

@@ -97,7 +97,8 @@ static ALWAYS_INLINE ps_t send_before(struct datapath *dp, uint32_t number, ps_t
 				continue;
 			lane->n_joined = (uint32_t)(cursors[i].coming - cursors[i].front);
 			queue_remove_hops(&lane->frames, cursors[i].front);
-			queue_trim(&lane->frames, sizeof(struct hop), &dp->agenda.memory);
+			if (dp->outgrows_cache)
+				queue_trim(&lane->frames, sizeof(struct hop), &dp->agenda.memory);
 		}
 		transmitter_sent(&tx, sent, bound);
 	}

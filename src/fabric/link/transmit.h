@@ -59,7 +59,7 @@ struct transmitter {
 	struct lane *lanes;
 	const struct link_kind *kind;
 	const struct peer *peer;
-	struct timeline_cell *cells;
+	struct timeline_cell *cell; /* Of its stage, in the present row. */
 	ps_t last_left; /* Of the frames that it has sent in the visit and has not noted as in transit. */
 	uint32_t number, n_lanes;
 	bool plain;
@@ -80,7 +80,7 @@ static ALWAYS_INLINE struct transmitter transmitter_of(struct datapath *dp, uint
 		.lanes = &dp->links.lanes[(size_t)number * n_lanes],
 		.kind = port->kind,
 		.peer = peer,
-		.cells = timeline_stage(&dp->tally.timeline, port->kind->stage),
+		.cell = timeline_stage(&dp->tally.timeline, port->kind->stage),
 		.number = number,
 		.n_lanes = n_lanes,
 		.plain = variant.plain,
@@ -223,7 +223,7 @@ static ALWAYS_INLINE const struct hop *transmitter_join(const struct transmitter
 		uint32_t length = hop->length;
 
 		tx->port->queued_bytes += length;
-		timeline_focused_queue(&tx->dp->tally.timeline, tx->cells, hop->time, length);
+		timeline_focused_queue(&tx->dp->tally.timeline, tx->cell, hop->time, length);
 	}
 	return hop;
 }
@@ -313,7 +313,7 @@ static ALWAYS_INLINE ps_t transmitter_send(struct transmitter *tx, struct start 
 	    kind->controls[start.lane] == CONTROL_PFC_REPLAYED)
 		pfc_note_arrival(transmitter_pfc(tx, start.lane),
 				 length, due + kind->latency, &dp->agenda.memory);
-	if (!timeline_focused_send(&dp->tally.timeline, tx->cells, start.time, end,
+	if (!timeline_focused_send(&dp->tally.timeline, tx->cell, start.time, end,
 				   dequeued ? length : 0))
 		timeline_send(&dp->tally.timeline, kind->stage, start.time, end,
 			      dequeued ? length : 0);

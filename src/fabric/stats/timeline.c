@@ -24,7 +24,7 @@ static void set_interval(struct timeline *timeline, ps_t interval)
 	wide_ps first_row = early ? 0 : (wide_ps)timeline->epoch / interval;
 	__int128 end = (__int128)timeline->n_rows * interval - timeline->epoch;
 
-	timeline->focus_span = timeline->refocus_after = 0;
+	timeline->present_span = timeline->focus_span = timeline->refocus_after = 0;
 	timeline->interval = interval;
 	timeline->shift = interval > 1 ? 64 - (unsigned)__builtin_clzll(interval - 1) : 0;
 	timeline->magic = (uint64_t)(((wide_ps)1 << (63 + timeline->shift)) / interval + 1);
@@ -37,7 +37,7 @@ bool timeline_init(struct timeline *timeline, uint32_t n_stages, ps_t asked)
 {
 	/* One more, for the links that are in no stage. */
 	*timeline = (struct timeline){.n_stages = n_stages + 1, .n_rows = FIRST_ROWS, .asked = asked};
-	timeline->focus = timeline->cells =
+	timeline->present = timeline->cells =
 		calloc(timeline->n_stages * FIRST_ROWS, sizeof(*timeline->cells));
 	if (timeline->cells)
 		set_interval(timeline, asked ? asked : FIRST_INTERVAL);
@@ -96,7 +96,7 @@ static bool add_rows(struct timeline *timeline)
 		memcpy(cells + stage * 2 * rows, timeline->cells + stage * rows,
 		       rows * sizeof(*cells));
 	free(timeline->cells);
-	timeline->focus = timeline->cells = cells;
+	timeline->present = timeline->cells = cells;
 	timeline->n_rows *= 2;
 	set_interval(timeline, timeline->interval);
 	return true;
@@ -163,17 +163,26 @@ static NEVER_INLINE void refocus(struct timeline *timeline, ps_t time)
 	size_t rows = MAX(MIN(one / interval / interval, UINT64_MAX / one), 1);
 	size_t back = MIN(rows / 4, row), count = MIN(rows, timeline->n_rows - row + back);
 
-	timeline->focus = timeline->cells + row - back;
+	timeline->focus_row = row - back;
 	timeline->focus_from = time - into_row(timeline, time) - back * interval;
 	timeline->focus_span = count * interval;
 	timeline->focus_magic = count > 1 ? (one + interval - 1) / interval : 0;
 	timeline->refocus_after = MIN(count, rows / 2 + 1) * interval;
 }
 
-void timeline_focus(struct timeline *timeline, ps_t time)
+void timeline_focus(struct timeline *timeline, ps_t from, ps_t to)
 {
-	if (time - timeline->focus_from >= timeline->refocus_after)
-		refocus(timeline, time);
+	if (from - timeline->focus_from >= timeline->refocus_after)
+		refocus(timeline, from);
+	timeline->present_span = 0;
+	if (!timeline->focus_span)
+		return;
+	timeline->present_row =
+		(from - timeline->focus_from) * timeline->focus_magic >> TIMELINE_FOCUS_SHIFT;
+	timeline->present = timeline->cells + timeline->focus_row + timeline->present_row;
+	timeline->present_from = timeline->focus_from + timeline->present_row * timeline->interval;
+	if (to - timeline->present_from <= timeline->interval)
+		timeline->present_span = timeline->interval;
 }
 
 /* The bytes that had come by a row's start are rounded down. That depends only on the time, so rows
@@ -203,11 +212,10 @@ static NEVER_INLINE void deliver_anywhere(struct timeline *timeline, ps_t end, p
 
 void timeline_deliver(struct timeline *timeline, ps_t end, ps_t wire, uint32_t bytes)
 {
-	ps_t into = end - timeline->focus_from;
+	ps_t into = end - timeline->present_from;
 
-	if (into < timeline->focus_span && into >= wire &&
-	    timeline_focused_row(timeline, into) == timeline_focused_row(timeline, into - wire))
-		timeline->focus[timeline_focused_row(timeline, into)].delivered += bytes * TIMELINE_BYTE_PARTS;
+	if (into < timeline->present_span && into >= wire)
+		timeline->present->delivered += bytes * TIMELINE_BYTE_PARTS;
 	else
 		deliver_anywhere(timeline, end, wire, bytes);
 }

@@ -23,7 +23,12 @@ struct timeline {
 	 * the division by the interval is one multiplication by `focus_magic`. */
 	ps_t focus_from, focus_span;
 	uint64_t focus_magic;
-	struct timeline_cell *focus; /* The first stage's cell in the first of those rows. */
+	struct timeline_cell *present; /* The first stage's cell in the row where the round starts. */
+	size_t present_row;	       /* Counted from the first in focus. */
+	/* The start and the length of that row, if it holds the whole round. Otherwise the span is 0,
+	 * since a test that fails as often as not costs more than it saves. */
+	ps_t present_from, present_span;
+	size_t focus_row;
 	ps_t refocus_after;	     /* Counted from `focus_from`. */
 
 	/* Time t of this epoch is in row `origin` + (t + skew) / interval. The division is a
@@ -59,33 +64,35 @@ COLD void timeline_send(struct timeline *timeline, size_t stage, ps_t start, ps_
 /* A frame's bytes have come in evenly over the `wire` time before `end`. */
 void timeline_deliver(struct timeline *timeline, ps_t end, ps_t wire, uint32_t bytes);
 
-/* A round starts at `time`. It changes no result. */
-void timeline_focus(struct timeline *timeline, ps_t time);
+/* A round runs from `from` until `to`. It changes no result. */
+void timeline_focus(struct timeline *timeline, ps_t from, ps_t to);
 
 #define TIMELINE_FOCUS_SHIFT 55
 
-/* A stage's cells in focus, for the next two. They serve until timeline_focus() is next called. */
+/* A stage's cell in the present row, for the next two. It serves until timeline_focus() is next called. */
 static ALWAYS_INLINE struct timeline_cell *timeline_stage(const struct timeline *timeline,
 							  size_t stage)
 {
-	return timeline->focus + stage * timeline->n_rows;
+	return timeline->present + stage * timeline->n_rows;
 }
 
-/* The row of a time that is `into` the focus, counted from the first in focus. */
-static ALWAYS_INLINE size_t timeline_focused_row(const struct timeline *timeline, ps_t into)
+/* The cell of a time that is `into` the focus, given its stage's in the present row. */
+static ALWAYS_INLINE struct timeline_cell *
+timeline_focused_cell(const struct timeline *timeline, struct timeline_cell *present, ps_t into)
 {
-	return into * timeline->focus_magic >> TIMELINE_FOCUS_SHIFT;
+	return present - timeline->present_row +
+	       (into * timeline->focus_magic >> TIMELINE_FOCUS_SHIFT);
 }
 
 /* As timeline_queue(). */
 static ALWAYS_INLINE void timeline_focused_queue(struct timeline *timeline,
-						 struct timeline_cell *cells, ps_t time,
+						 struct timeline_cell *present, ps_t time,
 						 uint32_t bytes)
 {
-	ps_t into = time - timeline->focus_from;
-
-	if (__builtin_expect(into < timeline->focus_span, 1))
-		cells[timeline_focused_row(timeline, into)].queued += bytes;
+	if (__builtin_expect(time - timeline->present_from < timeline->present_span, 1))
+		present->queued += bytes;
+	else if (time - timeline->focus_from < timeline->focus_span)
+		timeline_focused_cell(timeline, present, time - timeline->focus_from)->queued += bytes;
 	else
 		timeline_queue(timeline, time, bytes);
 }
@@ -104,15 +111,21 @@ static ALWAYS_INLINE void timeline_book_send(struct timeline_cell *first,
 /* As timeline_send(), for a start in the present round. Returns false, with nothing booked, if the
  * end is out of focus. */
 static ALWAYS_INLINE bool timeline_focused_send(const struct timeline *timeline,
-						struct timeline_cell *cells, ps_t start, ps_t end,
+						struct timeline_cell *present, ps_t start, ps_t end,
 						uint64_t dequeued)
 {
+	if (__builtin_expect(end - timeline->present_from < timeline->present_span, 1)) {
+		present->queued -= dequeued;
+		present->since -= end - start;
+		return true;
+	}
+
 	ps_t from = timeline->focus_from;
 
 	if (__builtin_expect(end - from >= timeline->focus_span, 0))
 		return false;
-	timeline_book_send(&cells[timeline_focused_row(timeline, start - from)],
-			   &cells[timeline_focused_row(timeline, end - from)], start, end, dequeued);
+	timeline_book_send(timeline_focused_cell(timeline, present, start - from),
+			   timeline_focused_cell(timeline, present, end - from), start, end, dequeued);
 	return true;
 }
 
