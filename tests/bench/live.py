@@ -68,7 +68,8 @@ def cpu_s(pid: int) -> float:
 
 def frames_per_s(forwarder: list[str], folder: Path, core: int, seconds: int) -> float:
     """Of the best second in which both programs had their cores, or 0."""
-    deadline = time.monotonic() + 60
+    started = time.monotonic()
+    deadline = started + 60
     with running(forwarder, folder) as process:
         while not all((folder / name).exists() for name in SOCKETS):
             if time.monotonic() > deadline:
@@ -84,6 +85,9 @@ def frames_per_s(forwarder: list[str], folder: Path, core: int, seconds: int) ->
                         samples.append((sum(counts), time.monotonic(), cpu_s(process.pid),
                                         cpu_s(generator.pid)))
                     counts = []
+                # Two testpmds often fail to connect, and a client tries only once.
+                if not samples and "dpdk-testpmd" in forwarder and time.monotonic() > started + 5:
+                    return 0
                 if not samples and time.monotonic() > deadline:
                     sys.exit(f"no frames came back from {' '.join(forwarder)}")
                 if len(samples) > seconds:
