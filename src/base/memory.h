@@ -15,7 +15,8 @@
 #endif
 #define NEVER_INLINE __attribute__((noinline))
 
-/* For the seldom-taken half of a hop's step. Its callers keep their registers for the usual half. */
+/* For the seldom-taken half of a hop's step. Its callers keep their registers for the usual half.
+ */
 #define COLD __attribute__((cold, noinline))
 
 /* As calloc(), but the block shares no cache line with another, a large one is in huge pages if

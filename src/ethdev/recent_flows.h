@@ -21,7 +21,8 @@ struct recent_flow {
 	struct live_port *far;	  /* The target's port, or NULL. */
 	uint64_t first_serial;	  /* Frames before this were another flow's. 0 if it is free. */
 	uint64_t furthest_serial; /* Of those that have arrived. */
-	uint64_t path; /* As a struct frame_detail has it, or 0 until a frame has come back with one. */
+	uint64_t path; /* As a struct frame_detail has it, or 0 until a frame has come back with
+			  one. */
 };
 
 /* A flow inside a tunnel, which may have a path of its own. */

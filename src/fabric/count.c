@@ -52,7 +52,7 @@ static struct link_counters read_port(struct fabric *fabric, uint32_t number, ps
 		.bytes = port->bytes,
 		.flows = dp->links.extras[number].flows,
 		.peak_queue_bytes = port->peak_queue_bytes,
-		.counts = dp->links.extras[number].counts,
+		.counts = dp->links.counts[number],
 		.busy = port->busy,
 		.stalled =
 			port->stalled + elapsed - ps_min(elapsed, port_waiting_since(dp, number)),
@@ -61,8 +61,7 @@ static struct link_counters read_port(struct fabric *fabric, uint32_t number, ps
 	if (dp->links.shares)
 		link.starved = scheduler_starved(&dp->links, number, &link.starved_vc);
 	/* The far end is where a frame is found to be lost. */
-	link.lost =
-		port->kind->faults ? dp->links.extras[dp->links.peers[number].port].counts.lost : 0;
+	link.lost = port->kind->faults ? dp->links.counts[dp->links.peers[number].port].lost : 0;
 	return link;
 }
 
@@ -280,7 +279,7 @@ static void reset_port(struct datapath *dp, uint32_t number, const struct link_c
 	port->stalled = 0;
 	port->peak_queue_bytes = port->queued_bytes;
 	dp->links.extras[number].flows -= (uint32_t)counted->flows;
-	dp->links.extras[number].counts = (struct link_counts){0};
+	dp->links.counts[number] = (struct link_counts){0};
 	if (dp->links.shares)
 		scheduler_reset(&dp->links, number);
 	timeline_queue(&dp->tally.timeline, now, (int64_t)port->queued_bytes);

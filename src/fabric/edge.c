@@ -52,7 +52,7 @@ static void hold(struct fabric *fabric, uint32_t port, uint64_t lanes, bool held
 
 	for (; lanes; lanes &= lanes - 1)
 		hold_lane(shard, port, (uint32_t)__builtin_ctzll(lanes), held, now);
-	shard->dp.links.extras[port].counts.pauses += held;
+	shard->dp.links.counts[port].pauses += held;
 	if (!held)
 		wake(&shard->dp, node, port, now);
 }

@@ -157,7 +157,7 @@ static bool create_links(struct fabric *fabric, const struct fabric_config *conf
 	bool may_signal = fabric->endless && topo->flow_control == FLOW_PFC;
 	struct link_options options = {
 		.switches_decide = !paths_fixed || topo_may_overflow(topo) || may_signal ||
- config->mirror.capture || topo->has_pools,
+				   config->mirror.capture || topo->has_pools,
 		.may_decide = fabric->endless,
 		.vcs = jobs_vcs(config->topo, config->jobs, config->n_jobs),
 		.has_acks = network->has_transport,

@@ -59,7 +59,8 @@ static void recall_node(struct fabric *fabric, uint32_t number, ps_t now)
 		forget_paths(links, &shard_switch(shard, number)->delayed);
 	for (uint32_t port = node->first_port; port < node->first_port + node->n_ports; port++) {
 		port_join_before(&shard->dp, port, now);
-		for (uint32_t lane = is_host ? links->data_lanes : 0; lane < links->n_lanes; lane++) {
+		for (uint32_t lane = is_host ? links->data_lanes : 0; lane < links->n_lanes;
+		     lane++) {
 			if (!is_host && !links->switches_decide)
 				recall_lane(&shard->dp, port, lane);
 			forget_paths(links, &links_lane(links, port, lane)->frames);

@@ -8,7 +8,7 @@ struct seen_flow {
 	wide_ps start, last_offered, last_arrival;
 	uint64_t bytes;
 	uint64_t sent, delivered;
-	uint64_t path; /* As a struct frame_detail has it, or 0. */
+	uint64_t path;	     /* As a struct frame_detail has it, or 0. */
 	uint32_t qp;	     /* The queue pair of its first frame. */
 	uint32_t connection; /* That queue pair's. */
 	uint32_t src, dst;   /* Hosts. */

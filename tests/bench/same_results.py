@@ -21,6 +21,7 @@ SHAPES = [
     "clos:pods=2,leaves=2,spines=2,cores=2,hosts=2", "rail:servers=4,gpus=2,radix=4,gpu=none",
     "rail:servers=3,gpus=4", "torus:k=4,n=2", "torus:k=3,n=2", "mesh:k=3,n=2", "hypercube:n=3",
     "torus:k=5,n=1,routing=shortest", "omega:hosts=8", "pool:racks=2,hosts=3,devices=2",
+    "torus:k=5,n=2", "omega:hosts=16", "fat-tree:k=10",
 ]
 SCHEMES = ["unsalted", "resilient", "spray", "spray", "adaptive", "flowlet:gap=1us", "reps",
            "pinned", "salted:lag=on", "salted:weights=capacity", "sonic"]
@@ -31,7 +32,7 @@ def sometimes(rng: random.Random, share: float, *choices: str) -> list[str]:
 
 
 def draw_fabric(rng: random.Random) -> str:
-    control = rng.choice(["credit", "pfc", "drop"])
+    control = rng.choice(["credit", "credit", "pfc", "pfc", "drop", "trim", "drop+pfc"])
     keys = [rng.choice(SHAPES), f"flow-control={control}"]
     keys += sometimes(rng, .4, "rate=100G/400G", "rate=400G/100G", "rate=25G", "rate=7G/33G")
     keys += sometimes(rng, .4, "latency=1us", "latency=10ns/700ns", "latency=50ns/30us")
@@ -40,6 +41,9 @@ def draw_fabric(rng: random.Random) -> str:
     keys += sometimes(rng, .25, "forwarding=cut-through")
     keys += sometimes(rng, .3, "vcs=2", "vcs=3")
     keys += sometimes(rng, .3 if control == "pfc" else 0, "headroom=10kB", "headroom=40kB")
+    keys += sometimes(rng, .2 if control != "credit" else 0, "memory=2MB,alpha=0.5", "memory=8MB")
+    keys += sometimes(rng, .2 if "pfc" in control else 0, "watchdog=15us", "response=2us")
+    keys += sometimes(rng, .15, "schedule=strict", "weights=1+3")
     return ",".join(keys)
 
 
@@ -73,6 +77,7 @@ def draw_run(rng: random.Random, weft: str, captures: list[str]) -> list[str]:
     keys = sometimes(rng, .3, "window=16kB") + sometimes(rng, .2, "ack-every=4")
     keys += sometimes(rng, .3, "timeout=20us") + sometimes(rng, .35, "cc=dcqcn,kmin=5kB,kmax=30kB")
     transport = rng.choice(["go-back-n", "selective"]) + ":" + ",".join(keys + ["retries=3"])
+    transport = rng.choice([transport] * 6 + ["uet", "uet:cc=rccc"])
     for option, values in [("--scheme", sometimes(rng, .6, *SCHEMES)),
                            ("--transport", sometimes(rng, .55, transport)),
                            ("--until", sometimes(rng, .3, "2us", "7us", "31us") or ["20ms"]),

@@ -153,7 +153,8 @@ static void change_scheme(struct rig *rig, const struct scheme *scheme, wide_ps 
 START_TEST(a_live_fabric_that_recalls_its_paths_is_as_one_whose_switches_always_decided)
 {
 	struct error error;
-	struct scheme *next[] = {scheme_create("unsalted", &error), scheme_create("adaptive", &error)};
+	struct scheme *next[] = {scheme_create("unsalted", &error),
+				 scheme_create("adaptive", &error)};
 	uint64_t recalled = 0;
 
 	for (unsigned seed = 0; seed < SEEDS; seed++) {
@@ -248,7 +249,9 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, nor_do_they_with_faults_and_transports);
 	tcase_add_test(tests,
 		       switches_that_decide_count_as_senders_that_write_ahead_do_at_any_time);
-	tcase_add_test(tests, a_live_fabric_that_recalls_its_paths_is_as_one_whose_switches_always_decided);
+	tcase_add_test(
+		tests,
+		a_live_fabric_that_recalls_its_paths_is_as_one_whose_switches_always_decided);
 	tcase_add_test(tests,
 		       under_any_fault_nothing_leaks_and_a_transport_ends_all_that_has_a_route);
 }

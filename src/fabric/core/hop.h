@@ -34,7 +34,8 @@ struct hop {
 	ps_t time; /* When it joins the queue that it is in. */
 	union {
 		struct {
-			uint32_t in_port; /* The port that it came in by, numbered across the fabric. */
+			uint32_t in_port; /* The port that it came in by, numbered across the
+					     fabric. */
 			uint16_t length;
 			uint8_t lane; /* Of the link that it came by. */
 			uint8_t flags;

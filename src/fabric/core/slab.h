@@ -34,7 +34,8 @@ struct slab_cache {
 	uint64_t carved;	 /* Blocks that have been made from such memory. */
 	bool failed;		 /* Memory has run out at some time. */
 	struct slab_list lists[SLAB_CLASSES];
-	uint64_t scrap[SLAB_LEAST_BYTES / sizeof(uint64_t)]; /* Takes what has no room after that. */
+	uint64_t
+		scrap[SLAB_LEAST_BYTES / sizeof(uint64_t)]; /* Takes what has no room after that. */
 };
 
 /* NULL if memory runs out. Destroying a slab frees every block, in use or not. */

@@ -17,8 +17,7 @@ static ALWAYS_INLINE void deliver_feedback(struct datapath *dp, struct lane *lan
 {
 	queue_push_feedback(&lane->feedback, *feedback, &dp->agenda.memory);
 	if (__builtin_expect(lane->asleep, 0))
-		wake(dp, (uint32_t)((size_t)(lane - dp->links.lanes) / dp->links.n_lanes),
-			      lane);
+		wake(dp, (uint32_t)((size_t)(lane - dp->links.lanes) / dp->links.n_lanes), lane);
 }
 
 NEVER_INLINE void datapath_post_feedback(struct datapath *dp, const struct peer *peer,
@@ -93,7 +92,8 @@ NEVER_INLINE void datapath_flush(struct datapath *dp)
 	if (dp->outgrows_cache)
 		prefetch_tails(dp);
 	for (size_t i = 0, count = dp->handovers.tail; i < count; i++) {
-		queue_push_hop(&lanes[handovers[i].lane].frames, &handovers[i].hop, &dp->agenda.memory);
+		queue_push_hop(&lanes[handovers[i].lane].frames, &handovers[i].hop,
+			       &dp->agenda.memory);
 		datapath_mark_busy(dp, handovers[i].port);
 	}
 	for (size_t i = 0, count = dp->replies.tail; i < count; i++)

@@ -165,7 +165,7 @@ static ALWAYS_INLINE ps_t replay_until_open(struct lane_ref ref, struct replay *
 			pfc_of(ref)->open_until = ps_min(pause, end) + kind->pause_delay;
 			return now;
 		}
-		ref.links->extras[ref.port].counts.pauses++;
+		ref.links->counts[ref.port].pauses++;
 	}
 }
 
@@ -238,7 +238,7 @@ static ps_t signalled_opens_at(struct lane_ref ref, uint32_t cost, ps_t now, ps_
 		for (; next->time < heard_before(kind, now); next++) {
 			links_count_pause(ref.links, ref.port, ref.lane, next->amount,
 					  heard_at(kind, next->time));
-			ref.links->extras[ref.port].counts.pauses += next->amount > 0;
+			ref.links->counts[ref.port].pauses += next->amount > 0;
 		}
 		if (!pfc_of(ref)->paused) {
 			pfc_of(ref)->open_until = ps_min(heard_at(kind, next->time), through + 1);
@@ -268,8 +268,7 @@ static ps_t paused_since(struct lane_ref ref, ps_t now)
 {
 	ps_t since = pfc_of(ref)->paused ? pfc_of(ref)->changed_at : PS_NEVER;
 
-	for (const struct feedback *next =
-		     queue_feedback(feedback_of(ref), ref.links->memory);
+	for (const struct feedback *next = queue_feedback(feedback_of(ref), ref.links->memory);
 	     next->time <= now; next++)
 		since = next->amount > 0 ? heard_at(kind_of(ref), next->time) : PS_NEVER;
 	return since;

@@ -20,9 +20,10 @@ struct flow_control_ops {
 	int64_t (*first_credit)(const struct link_kind *kind);
 	/* Reads all feedback up to `now`. */
 	void (*catch_up)(struct lane_ref ref, ps_t now);
-	/* Asked when neither `credit` nor `open_until` lets a frame of `cost` start at `now`. Returns
-	 * when it may. A time after `through` is only one before which it may not. It may read
-	 * feedback up to the earlier of the two, and the lane must start nothing before that. */
+	/* Asked when neither `credit` nor `open_until` lets a frame of `cost` start at `now`.
+	 * Returns when it may. A time after `through` is only one before which it may not. It may
+	 * read feedback up to the earlier of the two, and the lane must start nothing before that.
+	 */
 	ps_t (*opens_at)(struct lane_ref ref, uint32_t cost, ps_t now, ps_t through);
 	/* Whether a lane that is closed at `now` stays so for as long as the far buffer holds
 	 * `held`. */
@@ -43,9 +44,9 @@ static inline ps_t flow_control_heard_before(const struct link_kind *kind, ps_t 
 
 /* The opens_at() of credits, which takes them in their order. It and the next two are here so that
  * the ports' loops can have them inline. */
-static ALWAYS_INLINE ps_t credit_opens_at(struct lane *lane,
-					  const struct link_kind *kind, int64_t cost, ps_t now,
-					  ps_t through, struct slab_cache *memory)
+static ALWAYS_INLINE ps_t credit_opens_at(struct lane *lane, const struct link_kind *kind,
+					  int64_t cost, ps_t now, ps_t through,
+					  struct slab_cache *memory)
 {
 	struct queue *feedback = &lane->feedback;
 
@@ -69,8 +70,7 @@ static ALWAYS_INLINE ps_t credit_opens_at(struct lane *lane,
 /* Takes all credits that have come before `now`, before which the port must start no frame. Their
  * order makes no difference. Those that are left move to the front, so the queue keeps to one or
  * two cache lines. */
-static ALWAYS_INLINE void credit_take_all(struct lane *lane,
-					  const struct link_kind *kind, ps_t now)
+static ALWAYS_INLINE void credit_take_all(struct lane *lane, const struct link_kind *kind, ps_t now)
 {
 	struct queue *feedback = &lane->feedback;
 	struct feedback *items = feedback->items;

@@ -91,7 +91,8 @@ static void describe_flow_control(const struct links *links, uint32_t port, stru
 		kind->lane_flow[lane] =
 			own ? topo->channel_controls[lane >> links->layer_bits] : overall;
 		kind->controls[lane] = choose_control(links, port, kind, lane);
-		kind->labels[lane] = hop_label(0, 0, (uint8_t)lane, flow_controls[kind->controls[lane]].hop_flags);
+		kind->labels[lane] = hop_label(0, 0, (uint8_t)lane,
+					       flow_controls[kind->controls[lane]].hop_flags);
 		link_rx |= link_hop_flags(kind, lane) & HOP_HELD;
 		if (own && pooled && flow_control_is_lossy(kind->lane_flow[lane]))
 			kind->pooled_queues |= UINT64_C(1) << lane;
@@ -217,9 +218,11 @@ bool links_init(struct links *links, const struct topo *topo, const struct stage
 		.pfc = memory_aligned(topo->flow_control == FLOW_PFC ? all_lanes : 0,
 				      sizeof(*links->pfc)),
 		.buffers = calloc(all_lanes, sizeof(*links->buffers)),
-		.backlogs = memory_aligned(options->switches_decide || options->may_decide ? all_lanes : 0,
-					   sizeof(*links->backlogs)),
+		.backlogs = memory_aligned(
+			options->switches_decide || options->may_decide ? all_lanes : 0,
+			sizeof(*links->backlogs)),
 		.extras = memory_aligned(topo->n_ports, sizeof(*links->extras)),
+		.counts = calloc(topo->n_ports, sizeof(*links->counts)),
 		.n_lanes = n_lanes,
 		.data_lanes = options->vcs << layer_bits,
 		.fabric_lanes = topo->vcs << layer_bits,
@@ -243,7 +246,7 @@ bool links_init(struct links *links, const struct topo *topo, const struct stage
 	    !(links->shares = calloc((size_t)topo->n_ports * options->vcs, sizeof(*links->shares))))
 		return false;
 	if (!links->ports || !links->buffers || !links->peers || !links->lanes || !links->pfc ||
-	    !links->backlogs || !links->extras || !links->kinds)
+	    !links->backlogs || !links->extras || !links->counts || !links->kinds)
 		return false;
 	create_ports(links, stages, options);
 	return true;
@@ -263,6 +266,7 @@ void links_clear(struct links *links)
 	free(links->shares);
 	free(links->backlogs);
 	free(links->extras);
+	free(links->counts);
 	free(links->kinds);
 }
 

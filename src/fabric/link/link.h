@@ -57,12 +57,13 @@ struct marking_plan {
 struct link_kind {
 	ps_t latency;
 	ps_t flight; /* From a frame's last bit leaving until the frame is due at the far node. */
-	ps_t byte_time; /* On Ethernet, if it is whole picoseconds. Otherwise 0. */
+	ps_t byte_time;	    /* On Ethernet, if it is whole picoseconds. Otherwise 0. */
 	uint32_t path_mask; /* For the far node's port in a path, or 0 if it looks at each frame. */
 	uint32_t stage;
-	/* A frame's credit is its length, rounded up by adding the one and keeping the other's bits. */
+	/* A frame's credit is its length, rounded up by adding the one and keeping the other's
+	 * bits. */
 	uint32_t cost_slack, cost_mask;
-	uint8_t controls[MOST_LANES];  /* Each lane's enum lane_control. */
+	uint8_t controls[MOST_LANES]; /* Each lane's enum lane_control. */
 
 	bool down;
 	bool at_host, to_host;
@@ -156,7 +157,6 @@ struct channel_share {
 
 /* The part of a port's state that is seldom touched. */
 struct port_extra {
-	struct link_counts counts;
 	uint32_t flows;
 	uint8_t next_lane; /* The first data lane to be offered the next turn. */
 };
@@ -172,7 +172,7 @@ struct link_options {
 	 * a path straight into the next queue. */
 	bool switches_decide;
 	bool may_decide; /* links_let_switches_decide() may be called. */
-	uint32_t vcs; /* The fabric's, and those that its jobs add. */
+	uint32_t vcs;	 /* The fabric's, and those that its jobs add. */
 	bool has_acks;
 	const struct marking_plan *marking;
 	uint64_t seed;
@@ -190,6 +190,7 @@ struct links {
 	uint64_t *joined_bytes;
 	struct backlog *backlogs;
 	struct port_extra *extras;
+	struct link_counts *counts;   /* Most stay 0, and their pages are never given memory. */
 	struct channel_share *shares; /* By port and then channel. NULL if channels take turns. */
 	uint32_t n_lanes, data_lanes;
 	uint32_t fabric_lanes; /* The first data lanes, which are not a job's own. */

@@ -12,7 +12,8 @@ static ALWAYS_INLINE void free_room(const struct transmitter *tx, uint32_t out_l
 	if (hop->flags & HOP_FEEDBACK) {
 		datapath_feed_back(dp, hop->in_port, lane, tx->n_lanes,
 				   (struct feedback){end, FREED_BEFORE_ARRIVAL, hop->length});
-	} else if (!tx->plain && (hop->flags & HOP_HELD || tx->kind->pooled_queues >> out_lane & 1)) {
+	} else if (!tx->plain &&
+		   (hop->flags & HOP_HELD || tx->kind->pooled_queues >> out_lane & 1)) {
 		uint32_t account = hop->flags & HOP_HELD ? hop->in_port * tx->n_lanes + lane
 							 : tx->number * tx->n_lanes + out_lane;
 
@@ -139,7 +140,8 @@ static ALWAYS_INLINE void prefetch_ports(struct datapath *dp, struct variant var
 		size_t next = dp->senders_ahead[0];
 
 		memory_prefetch(&dp->agenda.nodes[links->peers[near].node]);
-		queue_prefetch_tail(&dp->agenda.nodes[links->peers[next].node].inbox, sizeof(struct hop));
+		queue_prefetch_tail(&dp->agenda.nodes[links->peers[next].node].inbox,
+				    sizeof(struct hop));
 		prefetch_frames(&links->lanes[next * n_lanes].frames);
 	}
 	if (links->has_pfc) {
@@ -215,8 +217,9 @@ static struct front front_of(struct datapath *dp, uint32_t number, uint32_t inde
 {
 	struct lane *lane = links_lane(&dp->links, number, index);
 
-	return is_line(dp, number, index) ? front_of_line(&lane->line)
-					  : front_of_hop(queue_hops(&lane->frames, &dp->agenda.memory));
+	return is_line(dp, number, index)
+		       ? front_of_line(&lane->line)
+		       : front_of_hop(queue_hops(&lane->frames, &dp->agenda.memory));
 }
 
 bool port_front(struct datapath *dp, uint32_t number, uint32_t lane, ps_t now, uint32_t *length)

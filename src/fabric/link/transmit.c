@@ -67,6 +67,6 @@ NEVER_INLINE bool transmitter_draws_mark(struct datapath *dp, uint32_t port, uin
 			     random_draw(links->seed, RANDOM_MARK, links->peers[port].port, end));
 
 	if (marks)
-		links->extras[port].counts.marks++;
+		links->counts[port].marks++;
 	return marks;
 }

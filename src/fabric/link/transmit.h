@@ -35,7 +35,7 @@ unsigned variant_for(const struct links *links);
 
 /* A lane's next frame. */
 struct front {
-	ps_t time; /* When it joins, or PS_NEVER if the lane has none. */
+	ps_t time;  /* When it joins, or PS_NEVER if the lane has none. */
 	ps_t ready; /* No earlier: it is known not to start before this. */
 	uint32_t length;
 };
@@ -60,7 +60,8 @@ struct transmitter {
 	const struct link_kind *kind;
 	const struct peer *peer;
 	struct timeline_cell *cell; /* Of its stage, in the present row. */
-	ps_t last_left; /* Of the frames that it has sent in the visit and has not noted as in transit. */
+	ps_t last_left; /* Of the frames that it has sent in the visit and has not noted as in
+			   transit. */
 	uint32_t number, n_lanes;
 	bool plain;
 };
@@ -109,8 +110,7 @@ static ALWAYS_INLINE ps_t transmitter_ask(const struct transmitter *tx, uint32_t
 	struct lane *lane = &tx->lanes[number];
 
 	if (tx->kind->controls[number] == CONTROL_CREDIT)
-		return credit_opens_at(lane, tx->kind,
-				       cost, now, through, &tx->dp->agenda.memory);
+		return credit_opens_at(lane, tx->kind, cost, now, through, &tx->dp->agenda.memory);
 	if (tx->kind->controls[number] != CONTROL_NONE &&
 	    now < transmitter_pfc(tx, number)->open_until)
 		return now;
@@ -311,8 +311,8 @@ static ALWAYS_INLINE ps_t transmitter_send(struct transmitter *tx, struct start 
 		due = ps_min(end, start.time + kind->head_wire);
 	if ((tx->lanes[start.lane].credit -= start.cost) < 0 &&
 	    kind->controls[start.lane] == CONTROL_PFC_REPLAYED)
-		pfc_note_arrival(transmitter_pfc(tx, start.lane),
-				 length, due + kind->latency, &dp->agenda.memory);
+		pfc_note_arrival(transmitter_pfc(tx, start.lane), length, due + kind->latency,
+				 &dp->agenda.memory);
 	if (!timeline_focused_send(&dp->tally.timeline, tx->cell, start.time, end,
 				   dequeued ? length : 0))
 		timeline_send(&dp->tally.timeline, kind->stage, start.time, end,
@@ -324,7 +324,7 @@ static ALWAYS_INLINE ps_t transmitter_send(struct transmitter *tx, struct start 
 		      kind->labels[start.lane] | tx->peer->port;
 	next->frame = hop->frame;
 	if (at_switch && (!tx->plain || tx->n_lanes == 1) &&
- transmitter_marks(tx, start.lane, hop->flags, end))
+	    transmitter_marks(tx, start.lane, hop->flags, end))
 		next->flags |= HOP_MARKED;
 
 	bool first = __builtin_expect(hop->flags & HOP_FIRST, !tx->plain) &&

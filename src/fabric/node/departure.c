@@ -52,7 +52,7 @@ static enum drop_reason fault_drop_reason(struct shard *shard, const struct hop 
 		 random_share(random_draw(links->seed, RANDOM_LOSS, hop->in_port,
 					  faults->draws++)) < faults->loss)
 		reason = DROP_LOSS;
-	links->extras[hop->in_port].counts.lost += reason != DROP_REASONS;
+	links->counts[hop->in_port].lost += reason != DROP_REASONS;
 	return reason;
 }
 

@@ -88,7 +88,8 @@ static ALWAYS_INLINE bool take_from_line(struct shard *shard, struct flow_line *
 	shard->dp.tally.frames.sent++;
 	if (!(frame->flags & (FRAME_WARMUP | FRAME_RESENT)))
 		histogram_add(shard->dp.tally.host_wait, now - turn.ready_at);
-	uint8_t flags = datapath_first_flag(&shard->dp, frame) | (shard->dp.links.marks && frame_is_ect(frame) ? HOP_ECT : 0);
+	uint8_t flags = datapath_first_flag(&shard->dp, frame) |
+			(shard->dp.links.marks && frame_is_ect(frame) ? HOP_ECT : 0);
 
 	*hop = (struct hop){.label = hop_label(0, frame->length, 0, flags),
 			    .path = shard->network->paths_known ? turn.path : 0,
@@ -212,8 +213,8 @@ void nic_send_control(struct shard *shard, const struct frame *data, enum roce_k
 	}
 	flows_hold(shard, connection);
 	dp->tally.frames.sent++;
-	queue_push_hop(
-		&links_lane(&dp->links, route->port, dp->links.data_lanes)->frames,
-		&(struct hop){now, .length = control->length, .path = route->path, .frame = control},
-		&dp->agenda.memory);
+	queue_push_hop(&links_lane(&dp->links, route->port, dp->links.data_lanes)->frames,
+		       &(struct hop){now, .length = control->length, .path = route->path,
+				     .frame = control},
+		       &dp->agenda.memory);
 }

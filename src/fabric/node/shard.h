@@ -49,7 +49,7 @@ struct network {
 	/* By receiving port and then lane, under a watchdog: a timer that the sender has been given
 	 * covers every pause that is asked for before this. */
 	ps_t *watched_until;
-	ps_t *checks_at; /* By sending lane: when the watchdog last chose to look again. */
+	ps_t *checks_at;	  /* By sending lane: when the watchdog last chose to look again. */
 	uint64_t *bare_waiting;	  /* By host: its bare messages that have yet to start. */
 	struct granter *granters; /* Two for each host, if a transport needs them. */
 	double oversubscription;  /* Known only then. */

@@ -15,6 +15,6 @@ static inline bool trim_frame(struct shard *shard, uint32_t port, struct hop *ho
 	frame->flags |= FRAME_TRIMMED | (shard_link(shard, port)->to_host ? FRAME_LAST_HOP : 0);
 	frame->length = hop->length = UET_TRIMMED_LENGTH;
 	hop->flags &= ~(HOP_ECT | HOP_FIRST);
-	shard->dp.links.extras[port].counts.trimmed++;
+	shard->dp.links.counts[port].trimmed++;
 	return true;
 }

@@ -38,7 +38,7 @@ bool watchdog_check(struct shard *shard, const struct event *event)
 		return false;
 	if (due <= now) {
 		pfc->in_storm = true;
-		dp->links.extras[port].counts.storms++;
+		dp->links.counts[port].storms++;
 	} else if (*check_at != due) {
 		*check_at = due;
 		watchdog_start(shard, port, lane, pfc->changed_at);

@@ -36,7 +36,8 @@ static void set_interval(struct timeline *timeline, ps_t interval)
 bool timeline_init(struct timeline *timeline, uint32_t n_stages, ps_t asked)
 {
 	/* One more, for the links that are in no stage. */
-	*timeline = (struct timeline){.n_stages = n_stages + 1, .n_rows = FIRST_ROWS, .asked = asked};
+	*timeline =
+		(struct timeline){.n_stages = n_stages + 1, .n_rows = FIRST_ROWS, .asked = asked};
 	timeline->present = timeline->cells =
 		calloc(timeline->n_stages * FIRST_ROWS, sizeof(*timeline->cells));
 	if (timeline->cells)
@@ -51,7 +52,8 @@ void timeline_clear(struct timeline *timeline)
 
 void timeline_restart(struct timeline *timeline, __int128 epoch)
 {
-	memset(timeline->cells, 0, timeline->n_stages * timeline->n_rows * sizeof(*timeline->cells));
+	memset(timeline->cells, 0,
+	       timeline->n_stages * timeline->n_rows * sizeof(*timeline->cells));
 	timeline->epoch = epoch;
 	set_interval(timeline, timeline->asked ? timeline->asked : FIRST_INTERVAL);
 }
@@ -139,12 +141,11 @@ void timeline_queue(struct timeline *timeline, ps_t time, int64_t bytes)
 	cell_of(timeline, 0, time)->queued += (uint64_t)bytes;
 }
 
-void timeline_send(struct timeline *timeline, size_t stage, ps_t start, ps_t end,
-			    uint64_t dequeued)
+void timeline_send(struct timeline *timeline, size_t stage, ps_t start, ps_t end, uint64_t dequeued)
 {
 	cover(timeline, end);
-	timeline_book_send(cell_of(timeline, stage, start), cell_of(timeline, stage, end), start, end,
-			   dequeued);
+	timeline_book_send(cell_of(timeline, stage, start), cell_of(timeline, stage, end), start,
+			   end, dequeued);
 }
 
 /* The multiplication is exact while the span times the interval is within 2 to the power of the
@@ -198,10 +199,11 @@ static NEVER_INLINE void deliver_anywhere(struct timeline *timeline, ps_t end, p
 	struct timeline_cell *cell = cell_of(timeline, 0, end);
 	uint64_t parts = bytes * TIMELINE_BYTE_PARTS, left = parts;
 
-	for (ps_t back = into_row(timeline, end);
-	     back < wire && cell > timeline->cells; back += timeline->interval) {
+	for (ps_t back = into_row(timeline, end); back < wire && cell > timeline->cells;
+	     back += timeline->interval) {
 		wide_ps product = (wide_ps)parts * (wire - back);
-		uint64_t before = product >> 64 ? (uint64_t)(product / wire) : (uint64_t)product / wire;
+		uint64_t before =
+			product >> 64 ? (uint64_t)(product / wire) : (uint64_t)product / wire;
 
 		cell->delivered += left - before;
 		left = before;

@@ -19,17 +19,18 @@ struct timeline_cell {
 
 struct timeline {
 	/* The rows in focus, around the present round. Nearly all bookings are for them. They start
-	 * at `focus_from` and last `focus_span`, which is 0 if none is in focus. Over so short a span
-	 * the division by the interval is one multiplication by `focus_magic`. */
+	 * at `focus_from` and last `focus_span`, which is 0 if none is in focus. Over so short a
+	 * span the division by the interval is one multiplication by `focus_magic`. */
 	ps_t focus_from, focus_span;
 	uint64_t focus_magic;
-	struct timeline_cell *present; /* The first stage's cell in the row where the round starts. */
-	size_t present_row;	       /* Counted from the first in focus. */
-	/* The start and the length of that row, if it holds the whole round. Otherwise the span is 0,
-	 * since a test that fails as often as not costs more than it saves. */
+	struct timeline_cell
+		*present;   /* The first stage's cell in the row where the round starts. */
+	size_t present_row; /* Counted from the first in focus. */
+	/* The start and the length of that row, if it holds the whole round. Otherwise the span is
+	 * 0, since a test that fails as often as not costs more than it saves. */
 	ps_t present_from, present_span;
 	size_t focus_row;
-	ps_t refocus_after;	     /* Counted from `focus_from`. */
+	ps_t refocus_after; /* Counted from `focus_from`. */
 
 	/* Time t of this epoch is in row `origin` + (t + skew) / interval. The division is a
 	 * multiplication by `magic` and a shift. */
@@ -69,7 +70,8 @@ void timeline_focus(struct timeline *timeline, ps_t from, ps_t to);
 
 #define TIMELINE_FOCUS_SHIFT 55
 
-/* A stage's cell in the present row, for the next two. It serves until timeline_focus() is next called. */
+/* A stage's cell in the present row, for the next two. It serves until timeline_focus() is next
+ * called. */
 static ALWAYS_INLINE struct timeline_cell *timeline_stage(const struct timeline *timeline,
 							  size_t stage)
 {
@@ -92,7 +94,8 @@ static ALWAYS_INLINE void timeline_focused_queue(struct timeline *timeline,
 	if (__builtin_expect(time - timeline->present_from < timeline->present_span, 1))
 		present->queued += bytes;
 	else if (time - timeline->focus_from < timeline->focus_span)
-		timeline_focused_cell(timeline, present, time - timeline->focus_from)->queued += bytes;
+		timeline_focused_cell(timeline, present, time - timeline->focus_from)->queued +=
+			bytes;
 	else
 		timeline_queue(timeline, time, bytes);
 }
@@ -125,7 +128,8 @@ static ALWAYS_INLINE bool timeline_focused_send(const struct timeline *timeline,
 	if (__builtin_expect(end - from >= timeline->focus_span, 0))
 		return false;
 	timeline_book_send(timeline_focused_cell(timeline, present, start - from),
-			   timeline_focused_cell(timeline, present, end - from), start, end, dequeued);
+			   timeline_focused_cell(timeline, present, end - from), start, end,
+			   dequeued);
 	return true;
 }
 
