@@ -1,6 +1,7 @@
 /* Memory for state that workers touch at every hop. */
 #pragma once
 
+#include <assert.h>
 #include <stddef.h>
 
 #define CACHE_LINE 64
@@ -13,6 +14,14 @@
 #else
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 #endif
+
+/* An assert() that is too dear for every hop, and so is checked only beside the sanitizers. */
+#ifdef __SANITIZE_ADDRESS__
+#define HOT_ASSERT(condition) assert(condition)
+#else
+#define HOT_ASSERT(condition) ((void)0)
+#endif
+
 #define NEVER_INLINE __attribute__((noinline))
 
 /* For the seldom-taken half of a hop's step. Its callers keep their registers for the usual half.

@@ -303,6 +303,7 @@ static ALWAYS_INLINE ps_t transmitter_send(struct transmitter *tx, struct start 
 	ps_t wire = tx->plain ? wire_bytes(length) * kind->byte_time : link_wire_time(kind, length);
 	ps_t end = start.time + wire, due = end;
 
+	HOT_ASSERT(start.time >= dp->round_start);
 	port->idle_at = end;
 	port->bytes += length;
 	port->busy += wire;
@@ -363,7 +364,7 @@ static ALWAYS_INLINE ps_t transmitter_next_visit(const struct transmitter *tx, s
 						 bool sent, ps_t bound)
 {
 	if (start.waited_from >= bound)
-		return start.time;
+		return start.waited_from;
 	if (sent)
 		return bound;
 	for (uint32_t i = 0; i < tx->n_lanes; i++)
