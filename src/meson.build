@@ -25,6 +25,7 @@ lto = get_option('hot_lto') and get_option('optimization') == '3' and cc.get_id(
 plain_link_args = lto ? ['-fno-lto'] : []
 
 # DPDK names the oldest processor that it runs on, and gcc would otherwise tune for that one.
+# Adding to a port's counters in pairs takes more instructions than adding to each.
 tuning = cc.get_supported_arguments('-mtune=generic', '-fno-tree-slp-vectorize')
 
 # A hop is many small functions, and calls were a tenth of its instructions.

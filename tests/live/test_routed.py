@@ -62,6 +62,18 @@ def test_a_frame_loses_a_ttl_at_each_switch_and_takes_its_hosts_mac(net):
     assert 0 <= report["run"]["late_ns"]["p50"] <= report["run"]["late_ns"]["max"]
 
 
+@pytest.mark.parametrize("keys", ["", ",flow-control=pfc"])
+def test_frames_that_are_on_their_way_as_the_scheme_changes_lose_no_more_ttl(net, keys):
+    fabric = net.live(f"{FABRIC},rate=1M,latency=300ms{keys}", *PORTS)
+    left, right = net.wire("left"), net.wire("right")
+    for _ in range(4):
+        left.send(OUT / v4() / DATAGRAM)
+        time.sleep(0.2)
+    fabric.ctl("scheme", "unsalted")
+    assert [right.read() for _ in range(4)] == 4 * [bytes(ONWARD / v4(ttl=61) / DATAGRAM)]
+    fabric.stop()
+
+
 @pytest.mark.parametrize("options, expected", [
     ([], ONWARD / v4(ttl=61) / DATAGRAM),
     (["--capture-link", "leaf0-spine0"], OUT / v4(ttl=63) / DATAGRAM)])

@@ -1,7 +1,7 @@
 #include "fabric/link/deadlock.h"
 
+#include "fabric/link/next_start.h"
 #include "fabric/link/port.h"
-#include "fabric/link/transmit.h"
 
 /* Lanes are numbered across the fabric, port by port. */
 struct suspect {

@@ -213,13 +213,10 @@ void port_join_before(struct datapath *dp, uint32_t number, ps_t now)
 	transmitter_note_peak(&tx);
 }
 
-static struct front front_of(struct datapath *dp, uint32_t number, uint32_t index)
+static struct front front_of(struct datapath *dp, uint32_t number, uint32_t lane)
 {
-	struct lane *lane = links_lane(&dp->links, number, index);
-
-	return is_line(dp, number, index)
-		       ? front_of_line(&lane->line)
-		       : front_of_hop(queue_hops(&lane->frames, &dp->agenda.memory));
+	return front_of_lane(links_lane(&dp->links, number, lane), is_line(dp, number, lane),
+			     &dp->agenda.memory);
 }
 
 bool port_front(struct datapath *dp, uint32_t number, uint32_t lane, ps_t now, uint32_t *length)

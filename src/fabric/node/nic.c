@@ -117,7 +117,6 @@ static NEVER_INLINE void send_into_down_link(struct shard *shard, uint32_t numbe
 {
 	struct port *port = &shard->dp.links.ports[number];
 
-	port->packets--; /* It is counted with those that cross the link, and is not one. */
 	port_count_wait(&shard->dp, number, start.waited_from, start.time);
 	port->idle_at = start.time + link_wire_time(port->kind, hop.length);
 	if (dequeued)
@@ -125,15 +124,6 @@ static NEVER_INLINE void send_into_down_link(struct shard *shard, uint32_t numbe
 	departure_drop(shard, hop.frame,
 		       port->kind->faults->shunned ? DROP_NO_ROUTE : DROP_LINK_DOWN, number,
 		       start.time);
-}
-
-static ALWAYS_INLINE struct front front_of(const struct transmitter *tx, uint32_t index,
-					   bool is_line)
-{
-	struct lane *lane = &tx->lanes[index];
-
-	return is_line ? front_of_line(&lane->line)
-		       : front_of_hop(queue_hops(&lane->frames, &tx->dp->agenda.memory));
 }
 
 static ALWAYS_INLINE ps_t send_before(struct shard *shard, uint32_t number, ps_t bound,
@@ -152,10 +142,10 @@ static ALWAYS_INLINE ps_t send_before(struct shard *shard, uint32_t number, ps_t
 	struct hop hop;
 	uint64_t sent = 0;
 
-	fronts[0] = front_of(&tx, 0, true);
+	fronts[0] = front_of_lane(tx.lanes, true, &dp->agenda.memory);
 	for (uint32_t i = 1; i < tx.n_lanes; i++)
-		fronts[i] = front_of(&tx, i, i < data_lanes);
-	for (;; sent++) {
+		fronts[i] = front_of_lane(&tx.lanes[i], i < data_lanes, &dp->agenda.memory);
+	for (;;) {
 		bound = ps_min(bound, events->first);
 		if (!transmitter_next(&tx, fronts, bound, false, &start))
 			break;
@@ -166,11 +156,14 @@ static ALWAYS_INLINE ps_t send_before(struct shard *shard, uint32_t number, ps_t
 			hop = take_from_queue(&tx, start);
 		else if (!take_from_line(shard, &tx.lanes[start.lane].line, start.time, &hop))
 			break;
-		if (!tx.plain && tx.kind->down)
+		if (!tx.plain && tx.kind->down) {
 			send_into_down_link(shard, number, start, hop, dequeued);
-		else
+		} else {
 			transmitter_send(&tx, start, &hop, dequeued, false);
-		fronts[start.lane] = front_of(&tx, start.lane, !dequeued);
+			sent++;
+		}
+		fronts[start.lane] =
+			front_of_lane(&tx.lanes[start.lane], !dequeued, &dp->agenda.memory);
 	}
 	if (sent)
 		transmitter_sent(&tx, sent, bound);

@@ -1,6 +1,6 @@
 #include "fabric/node/spray.h"
 
-#include "fabric/link/transmit.h"
+#include "fabric/link/next_start.h"
 #include "fabric/node/path.h"
 
 /* Whether flow control has stopped a port, or a fault has slowed it and it has work already. */

@@ -1,0 +1,166 @@
+/*
+ * When a port starts its next frame, and from which lane.
+ *
+ * A port is a recurrence, and needs no events. A frame starts at the latest of three times: when it
+ * joined its queue, when the port is idle, and when feedback lets it. All that bears on a start
+ * before the round's end is in the port's queues already, so a visit works them out one by one.
+ */
+#pragma once
+
+#include "fabric/link/scheduler.h"
+#include "fabric/link/transmitter.h"
+
+/* A lane's next frame. */
+struct front {
+	ps_t time;  /* When it joins, or PS_NEVER if the lane has none. */
+	ps_t ready; /* That time, or a later one until which flow control is known to hold it. */
+	uint32_t length;
+};
+
+static ALWAYS_INLINE struct front front_of_hop(const struct hop *hop)
+{
+	return (struct front){hop->time, hop->time, hop->length};
+}
+
+/* A host's data lane `is_line`. */
+static ALWAYS_INLINE struct front front_of_lane(struct lane *lane, bool is_line,
+						struct slab_cache *memory)
+{
+	if (!is_line)
+		return front_of_hop(queue_hops(&lane->frames, memory));
+
+	ps_t time = lane->line.head ? 0 : PS_NEVER;
+
+	return (struct front){time, time, lane->line.length};
+}
+
+static ALWAYS_INLINE bool transmitter_has_credit(const struct transmitter *tx, uint32_t lane,
+						 uint32_t cost)
+{
+	return __builtin_expect(tx->lanes[lane].credit >= cost, 1);
+}
+
+static ALWAYS_INLINE ps_t transmitter_ask(const struct transmitter *tx, uint32_t number,
+					  uint32_t cost, ps_t now, ps_t through)
+{
+	struct lane *lane = &tx->lanes[number];
+
+	if (tx->kind->controls[number] == CONTROL_CREDIT)
+		return credit_opens_at(lane, tx->kind, cost, now, through, &tx->dp->agenda.memory);
+	if (tx->kind->controls[number] != CONTROL_NONE &&
+	    now < transmitter_pfc(tx, number)->open_until)
+		return now;
+	return flow_controls[tx->kind->controls[number]].opens_at(transmitter_lane(tx, number),
+								  cost, now, through);
+}
+
+/* When a frame of `length` that is ready at `now` may start, as flow_control_ops.opens_at(). */
+static ALWAYS_INLINE ps_t transmitter_opens_at(const struct transmitter *tx, uint32_t number,
+					       uint32_t length, ps_t now, ps_t through)
+{
+	return transmitter_has_credit(tx, number, link_cost(tx->kind, length))
+		       ? now
+		       : transmitter_ask(tx, number, link_cost(tx->kind, length), now, through);
+}
+
+/* ACKs go first. */
+static ALWAYS_INLINE uint32_t transmitter_pick(const struct transmitter *tx,
+					       const struct front *fronts, uint64_t open)
+{
+	const struct links *links = &tx->dp->links;
+	uint32_t data_lanes = links->data_lanes;
+
+	if (open >> data_lanes)
+		return data_lanes + (uint32_t)__builtin_ctzll(open >> data_lanes);
+	if (tx->plain || !links->shares)
+		return scheduler_in_turn(links, tx->number, open);
+
+	uint32_t lane = scheduler_pick(links, tx->number, open);
+
+	scheduler_charge(links, tx->number, open, lane, fronts[lane].length);
+	return lane;
+}
+
+/* A port's next start. */
+struct start {
+	ps_t time;
+	ps_t waited_from; /* Since when the port has been idle with a frame waiting. */
+	uint32_t lane, cost;
+};
+
+/* For a port with one data lane and perhaps one of ACKs, which needs no scheduler. Returns whether
+ * the lane's front may start at the start's time. Otherwise that front is ready later. */
+static ALWAYS_INLINE bool transmitter_try(const struct transmitter *tx, struct front *fronts,
+					  ps_t through, struct start *start)
+{
+	struct front *front = &fronts[start->lane];
+
+	start->cost = link_cost(tx->kind, front->length);
+	if (transmitter_has_credit(tx, start->lane, start->cost))
+		return true;
+	front->ready = transmitter_ask(tx, start->lane, start->cost, start->time, through);
+	return front->ready == start->time;
+}
+
+/* Returns whether a frame starts before `bound`. If none does, the start's time is only one before
+ * which none will unless the port is given more.
+ *
+ * A lane reads feedback ahead only if nothing can change its front before it starts. At a host,
+ * a data frame of another lane may bring an event that does. */
+static ALWAYS_INLINE bool transmitter_next(const struct transmitter *tx, struct front *fronts,
+					   ps_t bound, bool at_switch, struct start *start)
+{
+	ps_t now = fronts[0].time;
+
+	for (uint32_t i = 1; i < tx->n_lanes; i++)
+		now = ps_min(now, fronts[i].time);
+	now = ps_max(now, tx->port->idle_at);
+	*start = (struct start){now, now, 0, 0};
+	if (tx->n_lanes == 1)
+		return now < bound && (transmitter_try(tx, fronts, bound - 1, start) ||
+				       (start->time = fronts[0].ready) < bound);
+	for (;;) {
+		uint64_t open = 0;
+
+		now = fronts[0].ready;
+		for (uint32_t i = 1; i < tx->n_lanes; i++)
+			now = ps_min(now, fronts[i].ready);
+		start->time = now = ps_max(now, start->waited_from);
+		if (now >= bound)
+			return false;
+		if (tx->n_lanes == 2 && tx->dp->links.data_lanes == 1) {
+			start->lane = fronts[1].ready <= now;
+			if (transmitter_try(tx, fronts, at_switch || !start->lane ? bound - 1 : now,
+					    start))
+				return true;
+			continue;
+		}
+		for (uint32_t i = 0; i < tx->n_lanes; i++) {
+			if (fronts[i].ready > now)
+				continue;
+			fronts[i].ready = transmitter_opens_at(tx, i, fronts[i].length, now,
+							       at_switch ? bound - 1 : now);
+			open |= (uint64_t)(fronts[i].ready == now) << i;
+		}
+		if (open) {
+			start->lane = transmitter_pick(tx, fronts, open);
+			start->cost = link_cost(tx->kind, fronts[start->lane].length);
+			return true;
+		}
+	}
+}
+
+/* When the port is next to be visited, given the start that it could not make before `bound`. A
+ * port that waits for feedback looks again in the next round if it has just sent, as feedback is
+ * then likely to come. Otherwise it sleeps, and whoever gives it feedback wakes it. */
+static ALWAYS_INLINE ps_t transmitter_next_visit(const struct transmitter *tx, struct start start,
+						 bool sent, ps_t bound)
+{
+	if (start.waited_from >= bound)
+		return start.waited_from;
+	if (sent)
+		return bound;
+	for (uint32_t i = 0; i < tx->n_lanes; i++)
+		tx->lanes[i].asleep = true;
+	return start.time;
+}
