@@ -140,7 +140,7 @@ static uint32_t untagged_size(const uint8_t *bytes, uint32_t size)
 	return size - tags;
 }
 
-static __attribute__((cold)) struct rte_mbuf *lose(struct ports *ports, enum drop_reason reason)
+static COLD struct rte_mbuf *lose(struct ports *ports, enum drop_reason reason)
 {
 	ports->counters.lost[reason]++;
 	return NULL;

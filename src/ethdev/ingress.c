@@ -51,8 +51,8 @@ void ports_stamp(struct ports *ports, wide_ps now)
 	ports->read_at = now;
 }
 
-/* Returns false, for a caller that has dealt with the frame so. */
-static __attribute__((cold)) bool refuse(struct ports *ports, enum drop_reason reason)
+/* Counts a frame as dropped, and returns false. */
+static COLD bool refuse(struct ports *ports, enum drop_reason reason)
 {
 	ports->counters.refused[reason]++;
 	return false;

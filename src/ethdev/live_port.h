@@ -10,8 +10,8 @@
 #define MOST_TRAINS 256
 #define MOST_IN_TRAINS 1024 /* Frames. */
 
-/* A train's first frame waits for the rest of its super-frame until the fabric has run on for so
- * many microseconds of wall time. */
+/* How long a train's first frame waits for the rest of its super-frame. It is wall time, but any
+ * time by which the fabric falls behind the clock does not count. */
 #define TRAIN_WAIT_US 100
 
 /* Where on a port's link frames go. */
@@ -40,7 +40,7 @@ struct live_port {
 	struct queues queues;
 	uint32_t longest;  /* The longest untagged frame that it can send, or 0 while it is down. */
 	uint64_t rate_bps; /* As struct device_link has it. */
-	wide_ps looked_at, stale_at; /* When those two were looked up, and are to be again. */
+	wide_ps looked_at, stale_at; /* For `longest` and `rate_bps`. */
 	bool uses_dma;
 	struct pause *pause; /* Or NULL. */
 	uint64_t pauses_sent, pauses_received;

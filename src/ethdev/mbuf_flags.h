@@ -1,8 +1,11 @@
-/* What ports note in an mbuf's `ol_flags`. DPDK hands out its free flags from the other end.
- * packet/shared_payload.h has the next after these. */
+/* What ports note in an mbuf's `ol_flags`. DPDK hands out its free flags from the other end. */
 #pragma once
 
+#include <assert.h>
+
 #include <rte_mbuf.h>
+
+#include "packet/shared_payload.h"
 
 /* See tcp_train.h. */
 #define MBUF_IN_TRAIN RTE_MBUF_F_LAST_FREE
@@ -13,6 +16,9 @@
 
 /* The port made the frame, as for ARP, so the report does not count it. */
 #define MBUF_PORTS_OWN (RTE_MBUF_F_LAST_FREE >> 3)
+
+static_assert(MBUF_SHARES_PAYLOAD < MBUF_PORTS_OWN,
+	      "a shared payload's flag is below all of these");
 
 /* Carries over to a copy of a frame what ports have noted of it. */
 static inline void mbuf_copy_notes(struct rte_mbuf *copy, const struct rte_mbuf *mbuf)

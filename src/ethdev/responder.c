@@ -174,6 +174,7 @@ static void answer(struct responder *responder, struct job_switch *at, const str
 	frame_mbuf(frame)->hash.rss = 0;
 	detail->src = at->node;
 	detail->ttl = 0;
+	detail->path = 0;
 	detail->serial = frame_detail(about)->serial;
 	frame->dst = frame_detail(about)->src;
 	frame->length = (uint16_t)size;

@@ -4,7 +4,7 @@
 #include "analysis/summary.h"
 #include "fabric/marks.h"
 #include "fabric/node/nic.h"
-#include "fabric/paths.h"
+#include "fabric/recall.h"
 #include "topo/round_trip.h"
 
 void fabric_size_rounds(struct fabric *fabric)
@@ -142,22 +142,41 @@ static bool create_nodes(struct network *network, const uint16_t *shard_of)
 	return made;
 }
 
+/* Who routes a fabric's frames as it starts. */
+struct forwarding {
+	bool paths_known;     /* As a struct network has it. */
+	bool switches_decide; /* As a struct link_options has it. */
+	bool tracks_paths;    /* It needs a struct flow_paths. */
+};
+
+static struct forwarding plan_forwarding(const struct fabric *fabric,
+					 const struct fabric_config *config)
+{
+	const struct topo *topo = config->topo;
+	/* A frame that is cut through has no room for what it would take to recall its path. */
+	bool paths_fixed = !faults_exist(fabric->faults) && !paths_vary(fabric) &&
+			   !(fabric->endless && topo->cut_through);
+	/* A sender that replays PFC could not hand the far buffer over at a recall. */
+	bool may_signal = fabric->endless && topo->flow_control == FLOW_PFC;
+
+	return (struct forwarding){
+		.paths_known = paths_fixed &&
+			       (config->n_shards == 1 || routers_are_reentrant(config->routers)),
+		.switches_decide = !paths_fixed || topo_may_overflow(topo) || may_signal ||
+				   config->mirror.capture || topo->has_pools,
+		/* On fixed paths with no loss, a flow's first frame crosses all of its links. */
+		.tracks_paths = !paths_fixed || fabric->endless || topo_may_overflow(topo),
+	};
+}
+
 static bool create_links(struct fabric *fabric, const struct fabric_config *config,
 			 const struct marking_plan *marking)
 {
 	struct network *network = &fabric->network;
 	const struct topo *topo = network->topo;
-	/* A frame that is cut through has no room for what it would take to recall its path. */
-	bool paths_fixed = !faults_exist(fabric->faults) && !paths_vary(fabric) &&
-			   !(fabric->endless && topo->cut_through);
-	/* On fixed paths with no loss, a flow's first frame crosses every link that the flow does.
-	 */
-	bool tracks_paths = !paths_fixed || fabric->endless || topo_may_overflow(topo);
-	/* A sender that replays PFC could not hand the far buffer over to a switch that decides. */
-	bool may_signal = fabric->endless && topo->flow_control == FLOW_PFC;
+	struct forwarding forwarding = plan_forwarding(fabric, config);
 	struct link_options options = {
-		.switches_decide = !paths_fixed || topo_may_overflow(topo) || may_signal ||
-				   config->mirror.capture || topo->has_pools,
+		.switches_decide = forwarding.switches_decide,
 		.may_decide = fabric->endless,
 		.vcs = jobs_vcs(config->topo, config->jobs, config->n_jobs),
 		.has_acks = network->has_transport,
@@ -166,8 +185,7 @@ static bool create_links(struct fabric *fabric, const struct fabric_config *conf
 		.shard_of = config->shard_of,
 	};
 
-	network->paths_known =
-		paths_fixed && (config->n_shards == 1 || routers_are_reentrant(network->routers));
+	network->paths_known = forwarding.paths_known;
 	if (!links_init(&network->links, topo, &fabric->stages, &options) ||
 	    (config->mirror.capture && !links_unshare_kinds(&network->links, config->mirror.link)))
 		return false;
@@ -176,9 +194,9 @@ static bool create_links(struct fabric *fabric, const struct fabric_config *conf
 	for (struct node *host = network->nodes; host < network->nodes + topo->n_hosts; host++)
 		host->in_order = host->n_ports == 1 &&
 				 !network->links.peers[topo->ports[host->first_port].peer].posted;
-	if (tracks_paths)
+	if (forwarding.tracks_paths)
 		fabric->flow_paths = flow_paths_create(topo, &network->jobs, config->n_shards);
-	return fabric->flow_paths || !tracks_paths;
+	return fabric->flow_paths || !forwarding.tracks_paths;
 }
 
 static bool create_buffers(struct network *network)

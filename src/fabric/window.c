@@ -2,7 +2,7 @@
 #include "fabric/link/deadlock.h"
 #include "fabric/node/buffer.h"
 #include "fabric/node/line.h"
-#include "fabric/paths.h"
+#include "fabric/recall.h"
 
 #define DEADLOCK_CHECK_PERIOD (100 * PS_PER_US)
 
@@ -107,6 +107,7 @@ static bool apply_faults(struct fabric *fabric, wide_ps now, struct error *error
 	bool hosts_rerouted;
 
 	network->has_faults = faults_exist(fabric->faults);
+	assert(network->links.switches_decide || !network->has_faults);
 	if (!faults_apply(fabric->faults, now, set_link, &change, &hosts_rerouted, error))
 		return false;
 	if (change.lookahead_changes)

@@ -74,8 +74,9 @@ struct frame_detail {
 	uint8_t ttl;
 	ps_t ready_at;
 	uint64_t serial; /* Rises in the order in which its job feeds frames. */
-	/* Its way through the fabric, once its host has found that. Its job feeds it with 0 here,
-	 * or with the path of an earlier frame of its flow, which spares the search. */
+	/* The frame's path, as a struct hop has it, once its host has found that. A job feeds a
+	 * frame with 0 here, or with the path of an earlier frame of the same flow to spare the
+	 * search. */
 	uint64_t path;
 };
 

@@ -272,15 +272,22 @@ void parse_outer(const struct link_type *link, const uint8_t *bytes, uint32_t si
 		parse_hardware_addresses(link, bytes, &headers->key);
 }
 
+static bool is_tunnel_port(uint16_t dport)
+{
+	return dport == VXLAN_PORT || dport == GENEVE_PORT;
+}
+
 /* These step over a tunnel's headers, and return the EtherType of what it carries, or 0. */
 static uint16_t enter_udp_tunnel(struct cursor *cursor, uint16_t dport)
 {
 	const uint8_t *udp = peek(cursor, UDP_SIZE + TUNNEL_SIZE);
 
 	cursor->at += UDP_SIZE + TUNNEL_SIZE;
-	if (udp && dport == VXLAN_PORT)
+	if (!udp || !is_tunnel_port(dport))
+		return 0;
+	if (dport == VXLAN_PORT)
 		return ETHERTYPE_BRIDGED;
-	if (!udp || dport != GENEVE_PORT || udp[UDP_SIZE] >> 6)
+	if (udp[UDP_SIZE] >> 6)
 		return 0;
 	cursor->at += udp[UDP_SIZE] * 4U;
 	return load_be16(udp + UDP_SIZE + 2);
@@ -404,8 +411,8 @@ static bool is_plain(const uint8_t *bytes, uint32_t size)
 
 	uint16_t dport = load_be16(ip + IPV4_SIZE + 2);
 
-	return ip[9] == IPPROTO_TCP || (ip[9] == IPPROTO_UDP && dport != ROCE_PORT &&
-					dport != VXLAN_PORT && dport != GENEVE_PORT);
+	return ip[9] == IPPROTO_TCP ||
+	       (ip[9] == IPPROTO_UDP && dport != ROCE_PORT && !is_tunnel_port(dport));
 }
 
 void parse_headers(const struct link_type *link, const uint8_t *restrict bytes, uint32_t size,

@@ -30,7 +30,7 @@ bool super_frame_load(struct super_frame *super, const struct virtio_net_hdr *he
 /* Writes the next frame, or as much of it as `room` allows, and returns its whole size. */
 uint32_t super_frame_cut(struct super_frame *super, uint8_t *frame, uint32_t room);
 
-/* The same for one that is not `is_one_frame`, but it writes only the headers, with no TCP or UDP
- * checksum, and says where the payload is. */
+/* As super_frame_cut(), but it writes only the headers, with no TCP or UDP checksum, and says where
+ * the payload is. The super-frame must not be `is_one_frame`. */
 uint32_t super_frame_cut_headers(struct super_frame *super, uint8_t *frame,
 				 const uint8_t **payload);

@@ -371,38 +371,36 @@ static uint32_t pick_from_table(const struct router *router, struct choice *choi
 	return first;
 }
 
-static NEVER_INLINE uint32_t pick_anywhere(struct router *router, struct choice *choice)
+static ALWAYS_INLINE uint32_t pick_member(struct router *router, const struct choice *choice,
+					  bool at_host)
 {
-	struct members members = members_for(router, choice->frame->dst);
+	struct members members = choice->members;
 
-	choice->members = members;
-	if (router->follows_table) {
-		uint32_t port = pick_from_table(router, choice);
-
-		if (port != TOPO_NONE)
-			return port;
-	}
 	if (members.count < 2)
 		return members.count ? router->first_port + members.ports[0] : TOPO_NONE;
 
-	uint32_t member = router->at_host ? pick_at_host(router, choice)
-					  : router->pick(router->balancer, choice);
+	uint32_t member =
+		at_host ? pick_at_host(router, choice) : router->pick(router->balancer, choice);
 
 	return router->first_port + members.ports[member];
 }
 
-/* Most picks are a switch's, with no port shunned and no table, and many have one member. */
+static NEVER_INLINE uint32_t pick_anywhere(struct router *router, struct choice *choice)
+{
+	choice->members = members_for(router, choice->frame->dst);
+
+	uint32_t port = router->follows_table ? pick_from_table(router, choice) : TOPO_NONE;
+
+	return port != TOPO_NONE ? port : pick_member(router, choice, router->at_host);
+}
+
+/* Most picks are a switch's, with no port shunned and no table. */
 uint32_t router_pick(struct router *router, struct choice *choice)
 {
-	if (__builtin_expect(router->at_host | router->follows_table | router->n_shunned, 0))
+	if (__builtin_expect(router->at_host || router->follows_table || router->n_shunned, 0))
 		return pick_anywhere(router, choice);
-
-	struct members members = routes_at_switch(router->routes, router->node, choice->frame->dst);
-
-	choice->members = members;
-	if (members.count < 2)
-		return members.count ? router->first_port + members.ports[0] : TOPO_NONE;
-	return router->first_port + members.ports[router->pick(router->balancer, choice)];
+	choice->members = routes_at_switch(router->routes, router->node, choice->frame->dst);
+	return pick_member(router, choice, false);
 }
 
 struct members routers_members(struct routers *routers, uint32_t node, uint32_t dst)

@@ -142,19 +142,32 @@ START_TEST(switches_that_decide_count_as_senders_that_write_ahead_do_at_any_time
 }
 END_TEST
 
-static void change_scheme(struct rig *rig, const struct scheme *scheme, wide_ps now)
+/* Gives a running fabric another scheme or, if that is NULL, slows its first host's link. */
+static void change(struct rig *rig, const struct scheme *scheme, wide_ps now)
 {
+	const struct topo *topo = rig->setup.topo;
 	struct error error;
+	char fault[256];
 
-	ck_assert_msg(routers_set_scheme(rig->setup.routers, scheme, &error), "%s", error.text);
-	fabric_scheme_changed(rig->fabric, now);
+	if (scheme) {
+		ck_assert_msg(routers_set_scheme(rig->setup.routers, scheme, &error), "%s",
+			      error.text);
+		fabric_scheme_changed(rig->fabric, now);
+		return;
+	}
+	snprintf(fault, sizeof(fault), "slow:a=%s,b=%s,rate=70M", topo->nodes[0].name,
+		 topo->nodes[topo_far_node(topo, 0)].name);
+	ck_assert_msg(spec_parse(&rig->specs[2], fault, &error) &&
+			      faults_add(&rig->setup.faults, &rig->specs[2], topo, 1, now, &error),
+		      "%s", error.text);
+	fabric_faults_changed(rig->fabric, now);
 }
 
 START_TEST(a_live_fabric_that_recalls_its_paths_is_as_one_whose_switches_always_decided)
 {
 	struct error error;
 	struct scheme *next[] = {scheme_create("unsalted", &error),
-				 scheme_create("adaptive", &error)};
+				 scheme_create("adaptive", &error), NULL};
 	uint64_t recalled = 0;
 
 	for (unsigned seed = 0; seed < SEEDS; seed++) {
@@ -162,7 +175,7 @@ START_TEST(a_live_fabric_that_recalls_its_paths_is_as_one_whose_switches_always_
 			seed % 2 ? rig_rough_options(seed) : rig_random_options(seed);
 
 		options.endless = true;
-		options.scheme = NULL;
+		options.scheme = seed % 5 < 2 ? "resilient" : NULL;
 		options.faults[0][0] = 0;
 
 		struct rig *deciding = rig_create(options);
@@ -180,8 +193,8 @@ START_TEST(a_live_fabric_that_recalls_its_paths_is_as_one_whose_switches_always_
 		recalled += b.in_flight;
 		counters_clear(&a);
 		counters_clear(&b);
-		change_scheme(deciding, next[seed / 2 % 2], now);
-		change_scheme(quick, next[seed / 2 % 2], now);
+		change(deciding, next[seed / 6 % 3], now);
+		change(quick, next[seed / 6 % 3], now);
 		audit_conservation(quick->fabric, (ps_t)now, seed);
 		a = rig_run(deciding, now + PS_PER_MS);
 		b = rig_run(quick, now + PS_PER_MS);

@@ -16,8 +16,8 @@ struct read_buffers {
 	struct virtio_buffer spare;
 };
 
-/* A buffer that no frame uses. Sets `*users` to its count of them, or to NULL if it is the last and
- * so must not be shared. */
+/* A buffer that no frame uses. Sets `*users` to its count of users, or to NULL if it is the spare
+ * buffer, which must not be shared. */
 struct virtio_buffer *read_buffers_find(struct read_buffers *buffers, atomic_uint **users);
 
 void read_buffers_clear(struct read_buffers *buffers);

@@ -40,7 +40,7 @@ struct hop {
 			uint8_t lane; /* Of the link that it came by. */
 			uint8_t flags;
 		};
-		uint64_t label; /* Those four, so that a port can rewrite them at once. */
+		uint64_t label; /* The four fields above as one word: see hop_label(). */
 	};
 	union {
 		/* The ports that it is to leave the next switches by, the first in the lowest bits.

@@ -42,8 +42,9 @@ static inline ps_t flow_control_heard_before(const struct link_kind *kind, ps_t 
 	return now < kind->latency ? 0 : now - kind->latency + 1;
 }
 
-/* The opens_at() of credits, which takes them in their order. It and the next two are here so that
- * the ports' loops can have them inline. */
+/* The rest of this file is here so that the ports' loops can have it inline. */
+
+/* The opens_at() of credits, which takes them in their order. */
 static ALWAYS_INLINE ps_t credit_opens_at(struct lane *lane, const struct link_kind *kind,
 					  int64_t cost, ps_t now, ps_t through,
 					  struct slab_cache *memory)

@@ -60,8 +60,7 @@ struct link_kind {
 	ps_t byte_time;	    /* On Ethernet, if it is whole picoseconds. Otherwise 0. */
 	uint32_t path_mask; /* For the far node's port in a path, or 0 if it looks at each frame. */
 	uint32_t stage;
-	/* A frame's credit is its length, rounded up by adding the one and keeping the other's
-	 * bits. */
+	/* A frame's credit is its length rounded up: (length + `cost_slack`) & `cost_mask`. */
 	uint32_t cost_slack, cost_mask;
 	uint8_t controls[MOST_LANES]; /* Each lane's enum lane_control. */
 

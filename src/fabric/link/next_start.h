@@ -47,7 +47,7 @@ static ALWAYS_INLINE ps_t transmitter_ask(const struct transmitter *tx, uint32_t
 
 	if (tx->kind->controls[number] == CONTROL_CREDIT)
 		return credit_opens_at(lane, tx->kind, cost, now, through, &tx->dp->agenda.memory);
-	if (tx->kind->controls[number] != CONTROL_NONE &&
+	if (tx->kind->lane_flow[number] == FLOW_PFC &&
 	    now < transmitter_pfc(tx, number)->open_until)
 		return now;
 	return flow_controls[tx->kind->controls[number]].opens_at(transmitter_lane(tx, number),

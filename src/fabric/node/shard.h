@@ -63,7 +63,7 @@ struct network {
 	uint32_t n_shards, first_far_host;
 	uint32_t mirrored_link; /* Or TOPO_NONE. */
 	bool captures;		/* Delivered frames are written to a capture. */
-	bool paths_known;	/* A host can work out a frame's whole path: see paths.c. */
+	bool paths_known;	/* A host can work out a frame's whole path: see recall.c. */
 	bool has_faults;
 	/* A flow picks its port each time that it joins a line: hosts spray, or their members may
 	 * have changed. */

@@ -70,8 +70,8 @@ void timeline_focus(struct timeline *timeline, ps_t from, ps_t to);
 
 #define TIMELINE_FOCUS_SHIFT 55
 
-/* A stage's cell in the present row, for the next two. It serves until timeline_focus() is next
- * called. */
+/* A stage's cell in the present row, for the timeline_focused_ functions. It serves until
+ * timeline_focus() is next called. */
 static ALWAYS_INLINE struct timeline_cell *timeline_stage(const struct timeline *timeline,
 							  size_t stage)
 {

@@ -5,17 +5,17 @@
  * then its hosts find each frame's whole path, as on fixed routes. At the first change every frame
  * is put where it would be had its switches decided all along, and from then on they do.
  */
-#include "fabric/paths.h"
+#include "fabric/recall.h"
 
 #include "fabric/node/nic.h"
 #include "fabric/node/path.h"
 
-/* `restored` counts the switches that the hop's path no longer names, and that it has yet to pass.
- */
-static void forget_path(const struct links *links, struct hop *hop, uint32_t restored)
+/* Clears a hop's path, and gives back the TTL that was taken for the switches still ahead of it:
+ * those that the path names, and `unnamed` more. */
+static void forget_path(const struct links *links, struct hop *hop, uint32_t unnamed)
 {
 	if (hop->frame->flags & FRAME_INSPECTED)
-		frame_detail(hop->frame)->ttl += path_switches(links, hop->path) + restored;
+		frame_detail(hop->frame)->ttl += path_switches(links, hop->path) + unnamed;
 	hop->path = 0;
 }
 
@@ -86,7 +86,7 @@ void fabric_recall_paths(struct fabric *fabric, ps_t now)
 {
 	struct network *network = &fabric->network;
 
-	if (!network->paths_known)
+	if (!network->paths_known && network->links.switches_decide)
 		return;
 	network->paths_known = false;
 	for (uint32_t node = 0; node < network->topo->n_nodes; node++)
