@@ -102,11 +102,36 @@ static ALWAYS_INLINE bool transmitter_try(const struct transmitter *tx, struct f
 	return front->ready == start->time;
 }
 
-/* Returns whether a frame starts before `bound`. If none does, the start's time is only one before
- * which none will unless the port is given more.
+/* For a port with several lanes. Returns whether one may start at the start's time, and picks it.
+ * Otherwise some front that was ready by then is ready later.
  *
- * A lane reads feedback ahead only if nothing can change its front before it starts. At a host,
- * a data frame of another lane may bring an event that does. */
+ * A lane reads feedback ahead only if nothing can change its front before it starts. At a host, a
+ * data frame of another lane may bring an event that does. */
+static ALWAYS_INLINE bool transmitter_try_lanes(const struct transmitter *tx, struct front *fronts,
+						ps_t bound, bool at_switch, struct start *start)
+{
+	ps_t now = start->time, through = at_switch ? bound - 1 : now;
+	uint64_t open = 0;
+
+	if (tx->n_lanes == 2 && tx->dp->links.data_lanes == 1) {
+		start->lane = fronts[1].ready <= now;
+		return transmitter_try(tx, fronts, start->lane ? through : bound - 1, start);
+	}
+	for (uint32_t i = 0; i < tx->n_lanes; i++) {
+		if (fronts[i].ready > now)
+			continue;
+		fronts[i].ready = transmitter_opens_at(tx, i, fronts[i].length, now, through);
+		open |= (uint64_t)(fronts[i].ready == now) << i;
+	}
+	if (!open)
+		return false;
+	start->lane = transmitter_pick(tx, fronts, open);
+	start->cost = link_cost(tx->kind, fronts[start->lane].length);
+	return true;
+}
+
+/* Returns whether a frame starts before `bound`. If none does, the start's time is only one before
+ * which none will unless the port is given more. */
 static ALWAYS_INLINE bool transmitter_next(const struct transmitter *tx, struct front *fronts,
 					   ps_t bound, bool at_switch, struct start *start)
 {
@@ -119,35 +144,15 @@ static ALWAYS_INLINE bool transmitter_next(const struct transmitter *tx, struct 
 	if (tx->n_lanes == 1)
 		return now < bound && (transmitter_try(tx, fronts, bound - 1, start) ||
 				       (start->time = fronts[0].ready) < bound);
-	for (;;) {
-		uint64_t open = 0;
-
+	do {
 		now = fronts[0].ready;
 		for (uint32_t i = 1; i < tx->n_lanes; i++)
 			now = ps_min(now, fronts[i].ready);
-		start->time = now = ps_max(now, start->waited_from);
-		if (now >= bound)
+		start->time = ps_max(now, start->waited_from);
+		if (start->time >= bound)
 			return false;
-		if (tx->n_lanes == 2 && tx->dp->links.data_lanes == 1) {
-			start->lane = fronts[1].ready <= now;
-			if (transmitter_try(tx, fronts, at_switch || !start->lane ? bound - 1 : now,
-					    start))
-				return true;
-			continue;
-		}
-		for (uint32_t i = 0; i < tx->n_lanes; i++) {
-			if (fronts[i].ready > now)
-				continue;
-			fronts[i].ready = transmitter_opens_at(tx, i, fronts[i].length, now,
-							       at_switch ? bound - 1 : now);
-			open |= (uint64_t)(fronts[i].ready == now) << i;
-		}
-		if (open) {
-			start->lane = transmitter_pick(tx, fronts, open);
-			start->cost = link_cost(tx->kind, fronts[start->lane].length);
-			return true;
-		}
-	}
+	} while (!transmitter_try_lanes(tx, fronts, bound, at_switch, start));
+	return true;
 }
 
 /* When the port is next to be visited, given the start that it could not make before `bound`. A

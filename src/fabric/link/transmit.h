@@ -78,7 +78,7 @@ static ALWAYS_INLINE struct hop *transmitter_forward(const struct transmitter *t
 }
 
 /* For the frame that a port has just started, if it will be on the link as the window ends. */
-void transmitter_note_transit(struct datapath *dp, uint32_t port, ps_t waited_from, ps_t start,
+void transmitter_note_transit(struct datapath *dp, uint32_t number, ps_t waited_from, ps_t start,
 			      uint32_t length, bool first);
 
 /* Sends a frame, which has been taken from a queue if it is `dequeued`. Returns when it has left.
