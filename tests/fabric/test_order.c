@@ -42,7 +42,7 @@ START_TEST(a_queue_is_ordered_as_qsort_orders_it_and_keeps_ties_as_they_came)
 						     draw(1, serial, 2),
 					     .in_port = (uint32_t)draw(2, serial, 3),
 					     .path = serial};
-			queue_push_hop(&queue, expected[count++], &memory);
+			queue_push_hop(&queue, &expected[count++], &memory);
 		}
 		qsort(expected, count, sizeof(*expected), compare_hops);
 
