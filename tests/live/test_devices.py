@@ -95,9 +95,16 @@ def test_shared_memory_delivers_what_it_counts(net, needs, device, peer_device):
     eventually(lambda: read_capture(net.folder / "out.pcap") == onward)
     peer.kill()
     finish(peer, -signal.SIGKILL)
+    # The port learns of that a little later, and until then the peer's ring takes frames.
+    delivered = len(onward + back)
+    for unnoticed in range(100):
+        left.send(sized(200))
+        fabric.await_frames(delivered + unnoticed + 8)
+        if drops(fabric.report()) == {"device-refused": 8}:
+            break
     left.send(*[sized(200)] * 100)
-    eventually(lambda: drops(fabric.report()) == {"device-refused": 107})
-    assert fabric.stop()["packets"]["delivered"] == len(onward + back)
+    eventually(lambda: drops(fabric.report()) == {"device-refused": 108})
+    assert fabric.stop()["packets"]["delivered"] == delivered + unnoticed
 
 
 def tell(testpmd, command, until=lambda line: True):
