@@ -37,8 +37,8 @@ static void follow_dscp_map(const struct dscp_map *map, const struct frame *fram
 		rewrite_ipv4_dscp(bytes + ETHERNET_HEADER_SIZE, (uint8_t)(lowest - map->channels));
 }
 
-static void write_frame(struct fabric *fabric, struct capture_writer *capture,
-			const struct frame *frame, wide_ps at)
+static NEVER_INLINE void write_frame(struct fabric *fabric, struct capture_writer *capture,
+				     const struct frame *frame, wide_ps at)
 {
 	const struct link_type *link = link_types;
 	uint8_t *bytes = fabric->whole_frame;

@@ -14,7 +14,7 @@ struct turn {
 	uint32_t next_length; /* Of the flow's next frame, or 0 if it leaves the line. */
 };
 
-static struct turn take_fed(const struct shard *shard, struct flow *stream)
+static ALWAYS_INLINE struct turn take_fed(const struct shard *shard, struct flow *stream)
 {
 	struct frame *frame = stream->first_frame;
 

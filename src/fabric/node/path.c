@@ -11,6 +11,9 @@ static uint32_t pick(const struct network *network, uint32_t host, struct choice
 
 uint32_t path_first_port(const struct network *network, uint32_t host, const struct frame *frame)
 {
+	if (network->nodes[host].n_ports == 1)
+		return network->nodes[host].first_port;
+
 	bool sprayed = network->host_spraying != SPRAY_NONE && frame->flags & FRAME_FED;
 
 	return pick(network, host,
@@ -42,7 +45,8 @@ uint32_t path_return_port(const struct network *network, uint32_t host, const st
 	return path_first_port(network, host, ack);
 }
 
-uint64_t path_find(const struct network *network, uint32_t port, const struct frame *frame)
+NEVER_INLINE uint64_t path_find(const struct network *network, uint32_t port,
+				const struct frame *frame)
 {
 	const struct links *links = &network->links;
 	uint64_t path = 0;
