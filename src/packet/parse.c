@@ -65,6 +65,16 @@ static void parse_ports(const struct cursor *cursor, struct headers *headers)
 		key->qp = load_be32(ports + 12) & 0xffffff;
 }
 
+static inline void read_ipv4_fields(const uint8_t *restrict ip, struct headers *restrict headers)
+{
+	headers->dscp = ip[1] >> 2;
+	headers->ect = ecn_is_capable(ip[1]);
+	headers->key.family = FAMILY_IPV4;
+	headers->key.proto = ip[9];
+	memcpy(headers->key.src, ip + 12, 4);
+	memcpy(headers->key.dst, ip + 16, 4);
+}
+
 static bool parse_ipv4(struct cursor *cursor, struct headers *headers)
 {
 	const uint8_t *ip = peek(cursor, IPV4_SIZE);
@@ -77,12 +87,7 @@ static bool parse_ipv4(struct cursor *cursor, struct headers *headers)
 	uint32_t fragment = load_be16(ip + 6);
 
 	headers->l3_offset = (uint16_t)cursor->at;
-	headers->dscp = ip[1] >> 2;
-	headers->ect = ecn_is_capable(ip[1]);
-	headers->key.family = FAMILY_IPV4;
-	headers->key.proto = ip[9];
-	memcpy(headers->key.src, ip + 12, 4);
-	memcpy(headers->key.dst, ip + 16, 4);
+	read_ipv4_fields(ip, headers);
 	if (length) /* Segmentation offload leaves it zero. */
 		end_after(cursor, length);
 	cursor->at += header_size;
@@ -427,12 +432,7 @@ void parse_headers(const struct link_type *link, const uint8_t *restrict bytes, 
 	headers_clear(headers);
 	headers->l3_offset = IP_AT;
 	headers->l4_offset = IP_AT + IPV4_SIZE;
-	headers->dscp = ip[1] >> 2;
-	headers->ect = ecn_is_capable(ip[1]);
-	headers->key.family = FAMILY_IPV4;
-	headers->key.proto = ip[9];
-	memcpy(headers->key.src, ip + 12, 4);
-	memcpy(headers->key.dst, ip + 16, 4);
+	read_ipv4_fields(ip, headers);
 	headers->key.sport = load_be16(ip + IPV4_SIZE);
 	headers->key.dport = load_be16(ip + IPV4_SIZE + 2);
 }
