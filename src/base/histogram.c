@@ -53,12 +53,17 @@ void histogram_clear(struct histogram *histogram)
 	histogram->max = 0;
 }
 
-void histogram_add(struct histogram *histogram, ps_t value)
+static inline void add_to_bucket(struct histogram *histogram, ps_t value)
 {
 	struct bucket *bucket = &histogram->buckets[bucket_of(value)];
 
 	bucket->count++;
 	bucket->max = ps_max(bucket->max, value);
+}
+
+void histogram_add(struct histogram *histogram, ps_t value)
+{
+	add_to_bucket(histogram, value);
 	histogram->sum += value;
 	histogram->count++;
 	histogram->min = ps_min(histogram->min, value);
@@ -72,10 +77,8 @@ void histogram_add_ages(struct histogram *histogram, ps_t now, const ps_t *times
 
 	for (const ps_t *time = times; time < times + count; time++) {
 		ps_t age = now - *time;
-		struct bucket *bucket = &histogram->buckets[bucket_of(age)];
 
-		bucket->count++;
-		bucket->max = ps_max(bucket->max, age);
+		add_to_bucket(histogram, age);
 		sum += age;
 		min = ps_min(min, age);
 		max = ps_max(max, age);

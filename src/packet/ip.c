@@ -35,15 +35,20 @@ uint64_t ip_pseudo_sum(const uint8_t *ip, uint8_t proto, uint32_t size)
 }
 
 /* In UDP, a checksum of 0 stands for none. */
+void checksum_store(uint8_t *field, uint64_t sum, bool udp)
+{
+	uint16_t checksum = checksum_of_sum(sum);
+
+	store_be16(field, checksum || !udp ? checksum : 0xffff);
+}
+
 void ip_set_l4_checksum(const uint8_t *ip, uint8_t *l4, uint8_t proto, uint32_t size)
 {
 	uint8_t *field = l4 + (proto == IPPROTO_TCP ? TCP_CHECKSUM_AT : UDP_CHECKSUM_AT);
 
 	store_be16(field, 0);
-
-	uint16_t checksum = checksum_of_sum(ip_pseudo_sum(ip, proto, size) + ip_sum(l4, size));
-
-	store_be16(field, checksum || proto == IPPROTO_TCP ? checksum : 0xffff);
+	checksum_store(field, ip_pseudo_sum(ip, proto, size) + ip_sum(l4, size),
+		       proto != IPPROTO_TCP);
 }
 
 void ip_resize(uint8_t *ip, uint32_t size, uint32_t later)

@@ -43,6 +43,9 @@ uint64_t ip_sum(const uint8_t *bytes, uint32_t size);
 /* The same for the pseudo-header of `size` bytes of `proto` in the packet at `ip`. */
 uint64_t ip_pseudo_sum(const uint8_t *ip, uint8_t proto, uint32_t size);
 
+/* Writes the checksum that a sum gives into its field. */
+void checksum_store(uint8_t *field, uint64_t sum, bool udp);
+
 /* Works out the checksum of the `size` bytes of TCP or UDP at `l4`, in the packet at `ip`. */
 void ip_set_l4_checksum(const uint8_t *ip, uint8_t *l4, uint8_t proto, uint32_t size);
 

@@ -14,14 +14,6 @@
 #define GRE_HAS_CHECKSUM 0x80
 #define GRE_SIZE 8 /* With a checksum. */
 
-/* In UDP, a checksum of 0 stands for none. */
-static void store_checksum(uint8_t *field, uint64_t sum, bool udp)
-{
-	uint16_t checksum = checksum_of_sum(sum);
-
-	store_be16(field, checksum || !udp ? checksum : 0xffff);
-}
-
 /* The sender has left the pseudo-header's sum in the field, or for SCTP's CRC a zero. */
 static bool finish_checksum(const struct virtio_net_hdr *header, uint8_t *bytes, uint32_t size)
 {
@@ -35,7 +27,7 @@ static bool finish_checksum(const struct virtio_net_hdr *header, uint8_t *bytes,
 
 		memcpy(bytes + field, &crc, sizeof(crc));
 	} else {
-		store_checksum(bytes + field, ip_sum(bytes + start, size - start),
+		checksum_store(bytes + field, ip_sum(bytes + start, size - start),
 			       header->csum_offset != TCP_CHECKSUM_AT);
 	}
 	return true;
@@ -166,7 +158,7 @@ static void finish_tunnel(const struct super_frame *super, uint8_t *frame, uint3
 	} else if (super->outer_proto == IPPROTO_GRE && l4[0] & GRE_HAS_CHECKSUM &&
 		   super->outer_l4_at + GRE_SIZE <= super->l3_at) {
 		store_be16(l4 + 4, 0);
-		store_checksum(l4 + 4, ip_sum(l4, l4_size), false);
+		checksum_store(l4 + 4, ip_sum(l4, l4_size), false);
 	}
 }
 

@@ -126,6 +126,8 @@ static ALWAYS_INLINE void queue_insert(const char *first, char *item, const char
 
 static ALWAYS_INLINE void queue_order(struct queue *queue, size_t size, struct slab_cache *memory)
 {
+	if (queue->ordered == queue->tail)
+		return;
 	if (__builtin_expect(queue->tail - queue->ordered <= QUEUE_MOST_INSERTED, 1))
 		queue_insert((char *)queue->items + queue->head * size,
 			     (char *)queue->items + queue->ordered * size,
@@ -188,8 +190,7 @@ static ALWAYS_INLINE const struct hop *queue_hops(struct queue *queue, struct sl
 
 	if (queue_is_empty(queue))
 		return &sentinel;
-	if (queue->ordered != queue->tail)
-		queue_order(queue, sizeof(struct hop), memory);
+	queue_order(queue, sizeof(struct hop), memory);
 	return queue_front(queue, sizeof(struct hop));
 }
 
@@ -200,7 +201,6 @@ static ALWAYS_INLINE const struct feedback *queue_feedback(struct queue *queue,
 
 	if (queue_is_empty(queue))
 		return &sentinel;
-	if (queue->ordered != queue->tail)
-		queue_order(queue, sizeof(struct feedback), memory);
+	queue_order(queue, sizeof(struct feedback), memory);
 	return queue_front(queue, sizeof(struct feedback));
 }

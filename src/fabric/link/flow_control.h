@@ -51,8 +51,7 @@ static ALWAYS_INLINE ps_t credit_opens_at(struct lane *lane, const struct link_k
 {
 	struct queue *feedback = &lane->feedback;
 
-	if (feedback->ordered != feedback->tail)
-		queue_order(feedback, sizeof(struct feedback), memory);
+	queue_order(feedback, sizeof(struct feedback), memory);
 	while (!queue_is_empty(feedback)) {
 		const struct feedback *next = (struct feedback *)feedback->items + feedback->head;
 		ps_t heard_at = next->time + kind->latency;

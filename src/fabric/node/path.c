@@ -1,23 +1,24 @@
 #include "fabric/node/path.h"
 
-static uint32_t pick(const struct network *network, uint32_t host, struct choice choice)
+static ALWAYS_INLINE uint32_t pick(const struct network *network, uint32_t host,
+				   const struct frame *frame, uint32_t turns_taken)
 {
-	const struct topo_node *node = &network->topo->nodes[host];
-	uint32_t port =
-		node->n_ports > 1 ? routers_pick(network->routers, host, &choice) : TOPO_NONE;
+	const struct node *node = &network->nodes[host];
+
+	if (node->n_ports < 2)
+		return node->first_port;
+
+	uint32_t port = routers_pick(network->routers, host,
+				     &(struct choice){frame, .turns_taken = turns_taken});
 
 	return port == TOPO_NONE ? node->first_port : port;
 }
 
 uint32_t path_first_port(const struct network *network, uint32_t host, const struct frame *frame)
 {
-	if (network->nodes[host].n_ports == 1)
-		return network->nodes[host].first_port;
-
 	bool sprayed = network->host_spraying != SPRAY_NONE && frame->flags & FRAME_FED;
 
-	return pick(network, host,
-		    (struct choice){frame, .turns_taken = sprayed ? frame->sequence : 0});
+	return pick(network, host, frame, sprayed ? frame->sequence : 0);
 }
 
 uint32_t path_flow_port(const struct network *network, const struct flow *flow)
@@ -26,7 +27,7 @@ uint32_t path_flow_port(const struct network *network, const struct flow *flow)
 	struct frame sample;
 
 	flow_address(flow, &sample);
-	return pick(network, flow->src, (struct choice){&sample, .turns_taken = turns_taken});
+	return pick(network, flow->src, &sample, turns_taken);
 }
 
 uint32_t path_return_port(const struct network *network, uint32_t host, const struct frame *ack)
