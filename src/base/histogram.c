@@ -16,16 +16,16 @@ struct bucket {
 
 struct histogram {
 	wide_ps sum;
-	uint64_t count;
 	ps_t min, max;
 	_Alignas(sizeof(struct bucket)) struct bucket buckets[BUCKETS];
 };
 
 static size_t bucket_of(ps_t value)
 {
-	unsigned shift = 63 - FINE_BITS - __builtin_clzll(value | 1U << FINE_BITS);
+	size_t shift =
+		(63 ^ (unsigned)__builtin_clzll(value | 1U << FINE_BITS)) - (size_t)FINE_BITS;
 
-	return ((size_t)shift << FINE_BITS) + (value >> shift);
+	return (shift << FINE_BITS) + (value >> shift);
 }
 
 struct histogram *histogram_create(void)
@@ -48,45 +48,28 @@ void histogram_clear(struct histogram *histogram)
 		if (histogram->buckets[i].count)
 			histogram->buckets[i] = (struct bucket){0};
 	histogram->sum = 0;
-	histogram->count = 0;
 	histogram->min = PS_NEVER;
 	histogram->max = 0;
 }
 
-static inline void add_to_bucket(struct histogram *histogram, ps_t value)
+/* A value is seldom the least or the greatest so far. */
+void histogram_add(struct histogram *histogram, ps_t value)
 {
 	struct bucket *bucket = &histogram->buckets[bucket_of(value)];
 
 	bucket->count++;
-	bucket->max = ps_max(bucket->max, value);
-}
-
-void histogram_add(struct histogram *histogram, ps_t value)
-{
-	add_to_bucket(histogram, value);
 	histogram->sum += value;
-	histogram->count++;
-	histogram->min = ps_min(histogram->min, value);
-	histogram->max = ps_max(histogram->max, value);
+	bucket->max = ps_max(bucket->max, value);
+	if (__builtin_expect(value < histogram->min || value > histogram->max, 0)) {
+		histogram->min = ps_min(histogram->min, value);
+		histogram->max = ps_max(histogram->max, value);
+	}
 }
 
 void histogram_add_ages(struct histogram *histogram, ps_t now, const ps_t *times, size_t count)
 {
-	wide_ps sum = 0;
-	ps_t min = histogram->min, max = histogram->max;
-
-	for (const ps_t *time = times; time < times + count; time++) {
-		ps_t age = now - *time;
-
-		add_to_bucket(histogram, age);
-		sum += age;
-		min = ps_min(min, age);
-		max = ps_max(max, age);
-	}
-	histogram->sum += sum;
-	histogram->count += count;
-	histogram->min = min;
-	histogram->max = max;
+	for (const ps_t *time = times; time < times + count; time++)
+		histogram_add(histogram, now - *time);
 }
 
 void histogram_merge(struct histogram *into, const struct histogram *from)
@@ -98,7 +81,6 @@ void histogram_merge(struct histogram *into, const struct histogram *from)
 		into->buckets[i].max = ps_max(into->buckets[i].max, from->buckets[i].max);
 	}
 	into->sum += from->sum;
-	into->count += from->count;
 	into->min = ps_min(into->min, from->min);
 	into->max = ps_max(into->max, from->max);
 }
@@ -109,28 +91,31 @@ static uint64_t nearest_rank(uint64_t count, unsigned per_thousand)
 	return (uint64_t)(((unsigned __int128)count * per_thousand + 999) / 1000);
 }
 
-static ps_t percentile(const struct histogram *histogram, unsigned per_thousand)
+static ps_t percentile(const struct histogram *histogram, uint64_t count, unsigned per_thousand)
 {
 	const struct bucket *bucket = &histogram->buckets[bucket_of(histogram->min)];
 
-	for (uint64_t rank = nearest_rank(histogram->count, per_thousand); rank > bucket->count;
-	     bucket++)
+	for (uint64_t rank = nearest_rank(count, per_thousand); rank > bucket->count; bucket++)
 		rank -= bucket->count;
 	return bucket->max;
 }
 
 struct distribution histogram_summary(const struct histogram *histogram)
 {
-	if (!histogram->count)
+	uint64_t count = 0;
+
+	for (size_t i = bucket_of(histogram->min); i <= bucket_of(histogram->max); i++)
+		count += histogram->buckets[i].count;
+	if (!count)
 		return (struct distribution){0};
 	return (struct distribution){
-		.count = histogram->count,
+		.count = count,
 		.min = histogram->min,
-		.mean = (histogram->sum + histogram->count / 2) / histogram->count,
-		.p50 = percentile(histogram, 500),
-		.p95 = percentile(histogram, 950),
-		.p99 = percentile(histogram, 990),
-		.p999 = percentile(histogram, 999),
+		.mean = (histogram->sum + count / 2) / count,
+		.p50 = percentile(histogram, count, 500),
+		.p95 = percentile(histogram, count, 950),
+		.p99 = percentile(histogram, count, 990),
+		.p999 = percentile(histogram, count, 999),
 		.max = histogram->max,
 	};
 }

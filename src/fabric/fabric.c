@@ -246,7 +246,7 @@ static bool init_shard(struct fabric *fabric, struct shard *shard,
 	slab_cache_init(&shard->objects, fabric->objects);
 	dp->links = network->links;
 	dp->links.memory = &dp->agenda.memory;
-	dp->busy = memory_aligned(topo->n_ports / 64 + 1, sizeof(*dp->busy));
+	dp->busy = memory_aligned(topo->n_ports + sizeof(uint64_t), sizeof(*dp->busy));
 	dp->node = TOPO_NONE;
 	dp->outgrows_cache = (size_t)topo->n_ports * dp->links.n_lanes > LANES_IN_CACHE;
 	dp->senders_ahead = dp->senders_end = dp->senders =

@@ -21,8 +21,8 @@ static void forget_path(const struct links *links, struct hop *hop, uint32_t unn
 
 static void forget_paths(const struct links *links, struct queue *queue)
 {
-	for (uint32_t i = queue->head; i < queue->tail; i++)
-		forget_path(links, (struct hop *)queue->items + i, 0);
+	for (struct hop *hop = queue_begin(queue), *end = queue_end(queue); hop < end; hop++)
+		forget_path(links, hop, 0);
 }
 
 /* The frames that have yet to join a switch's lane go to its inbox. */
@@ -32,19 +32,19 @@ static void recall_lane(struct datapath *dp, uint32_t port, uint32_t number)
 	uint32_t node = links->topo->ports[port].node;
 	struct lane *lane = links_lane(links, port, number);
 	struct backlog *backlog = &links->backlogs[lane_index(links, port, number)];
-	struct hop *hops = lane->frames.items;
-	uint32_t joined = lane->frames.head + lane->n_joined;
+	struct hop *hops = queue_begin(&lane->frames);
+	uint32_t count = queue_count(&lane->frames, sizeof(*hops));
 
-	for (uint32_t i = lane->frames.head; i < joined; i++) {
+	for (uint32_t i = 0; i < lane->n_joined; i++) {
 		backlog->bytes += hops[i].length;
 		backlog->cost += link_cost(links->ports[port].kind, hops[i].length);
 	}
-	for (uint32_t i = joined; i < lane->frames.tail; i++) {
+	for (uint32_t i = lane->n_joined; i < count; i++) {
 		forget_path(links, &hops[i], 1);
 		queue_push_hop(&dp->agenda.nodes[node].inbox, &hops[i], &dp->agenda.memory);
 		agenda_park(&dp->agenda, node, hops[i].time);
 	}
-	lane->frames.ordered = lane->frames.tail = joined;
+	queue_keep_front(&lane->frames, lane->n_joined, sizeof(*hops));
 }
 
 static void recall_node(struct fabric *fabric, uint32_t number, ps_t now)

@@ -53,7 +53,7 @@ START_TEST(a_queue_is_ordered_as_qsort_orders_it_and_keeps_ties_as_they_came)
 			if (hops[i].path != expected[i].path)
 				ck_abort_msg("item %zu of batch %zu is out of place", i, batch);
 		ck_assert_uint_eq(hops[count].time, PS_NEVER);
-		queue_remove(&queue, (uint32_t)taken);
+		queue_remove(&queue, taken, sizeof(*hops));
 		count -= taken;
 		memmove(expected, expected + taken, count * sizeof(*expected));
 	}

@@ -1,6 +1,6 @@
 #include "fabric/core/queue.h"
 
-#define MOST_ITEMS (UINT32_C(1) << 30)
+#define MOST_BYTES ((size_t)1 << 31)
 
 /* Past this many pairs that share a bucket, for each item, merging is quicker than inserting. */
 #define MOST_PAIRS 12
@@ -18,36 +18,65 @@ static_assert(offsetof(struct hop, in_port) == sizeof(ps_t) &&
  * shrinks again after a burst. */
 bool queue_make_room(struct queue *queue, size_t size, struct slab_cache *memory)
 {
-	size_t count = queue_count(queue), bytes = QUEUE_LEAST_BYTES;
-	size_t old_bytes = queue->items ? (queue->capacity + (size_t)1) * size : 0;
+	size_t used = queue->tail - queue->head, bytes = QUEUE_LEAST_BYTES;
+	size_t old_bytes = queue->items ? queue->limit + size : 0;
 	char *old = queue->items;
 
-	while (4 * bytes < 5 * (count + 2) * size)
+	while (4 * bytes < 5 * (used + 2 * size))
 		bytes *= 2;
 	if (2 * bytes == old_bytes)
 		bytes = old_bytes;
 
-	char *items = bytes == old_bytes   ? old
-		      : count < MOST_ITEMS ? slab_get(memory, bytes)
-					   : NULL;
+	char *items = bytes == old_bytes    ? old
+		      : bytes <= MOST_BYTES ? slab_get(memory, bytes)
+					    : NULL;
 
 	if (!items) {
 		memory->failed = true;
 		return false;
 	}
 	if (old)
-		memmove(items, old + queue->head * size, count * size);
+		memmove(items, old + queue->head, used);
 	if (old && items != old)
 		slab_put(memory, old, old_bytes);
-	*queue = (struct queue){items, 0, queue->ordered - queue->head, (uint32_t)count,
-				(uint32_t)(bytes / size - 1)};
+	*queue = (struct queue){
+		.items = items,
+		.tail = (uint32_t)used,
+		.ordered = queue->ordered == QUEUE_IN_ORDER ? QUEUE_IN_ORDER
+							    : queue->ordered - queue->head,
+		.limit = (uint32_t)((bytes / size - 1) * size),
+	};
 	return true;
 }
 
 void queue_release(struct queue *queue, size_t size, struct slab_cache *memory)
 {
-	slab_put(memory, queue->items, (queue->capacity + (size_t)1) * size);
+	if (queue->items)
+		slab_put(memory, queue->items, queue->limit + size);
 	*queue = (struct queue){0};
+}
+
+/* A hop that belongs far from the tail is left there, and so is each after it, for one sort. */
+NEVER_INLINE void queue_place_hop(struct queue *queue, const struct hop *hop,
+				  struct slab_cache *memory)
+{
+	if (queue->tail == queue->limit && !queue_make_room(queue, sizeof(*hop), memory))
+		return;
+
+	struct hop *first = queue_begin(queue), *place = queue_end(queue);
+	unsigned __int128 key = queue_key((const char *)hop);
+
+	if (queue->ordered < queue->tail ||
+	    (place - first > QUEUE_MOST_INSERTED &&
+	     key < queue_key((const char *)(place - QUEUE_MOST_INSERTED)))) {
+		queue->ordered = MIN(queue->ordered, queue->tail);
+	} else {
+		queue->ordered = QUEUE_IN_ORDER;
+		for (; place > first && key < queue_key((const char *)(place - 1)); place--)
+			*place = place[-1];
+	}
+	*place = *hop;
+	queue->tail += sizeof(*hop);
 }
 
 /* The end of the ascending run that starts at `item`. */
@@ -130,9 +159,8 @@ static ALWAYS_INLINE bool deal(const char *from, char *to, size_t count, struct 
 
 static ALWAYS_INLINE void sort_new(struct queue *queue, size_t size, struct slab_cache *memory)
 {
-	char *head = (char *)queue->items + queue->head * size;
-	char *first = (char *)queue->items + queue->ordered * size;
-	char *end = (char *)queue->items + queue->tail * size;
+	char *head = queue_begin(queue), *end = queue_end(queue);
+	char *first = queue->items + queue->ordered;
 
 	/* So it is where one sender has sent them all. */
 	if (run_end(first > head ? first - size : first, end, size) == end)
@@ -153,7 +181,7 @@ static ALWAYS_INLINE void sort_new(struct queue *queue, size_t size, struct slab
 	if (!scratch)
 		return;
 	if (deal(first, scratch, bytes / size, span, (uint32_t *)(scratch + bytes), size))
-		queue_insert(scratch, scratch, scratch + bytes, size);
+		insertion_sort(scratch, scratch, scratch + bytes, size);
 	else
 		sorted = merge_runs(first, scratch, bytes, (size_t *)(scratch + bytes), size);
 	if (sorted == scratch)

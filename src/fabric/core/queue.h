@@ -1,10 +1,11 @@
 /*
- * A queue of hops or of feedback: a flat array that is ordered only when it is read.
+ * A queue of hops or of feedback: a flat array in order of time.
  *
- * Several senders append to one queue, each in its own order of time, and each a round's worth at
- * once. Appending reads nothing, so a sender never waits for another port's memory. The owner then
- * orders what is new. Whatever it has taken is earlier than anything still to come, since a round
- * never passes the time at which another node could reach it.
+ * Several senders write to one queue, each in its own order of time, and each a round's worth at
+ * once. There are two ways to do so, and a queue keeps to one. Appending reads nothing, and the
+ * owner orders what is new when it reads the queue. Inserting suits a lane's hops, of which a round
+ * brings few and most in order. Whatever the owner has taken is earlier than anything still to
+ * come, since a round never passes the time at which another node could reach it.
  */
 #pragma once
 
@@ -15,16 +16,24 @@
 #include "fabric/core/hop.h"
 #include "fabric/core/slab.h"
 
-/* Empty when zeroed. Items from `head` to `ordered` are in order, and those up to `tail` are new.
- */
+/* Empty when zeroed. Its places are offsets in bytes, which spares a shift at every use. */
 struct queue {
-	void *items;
-	uint32_t head, ordered, tail;
-	uint32_t capacity; /* The array has room for one more, which is the sentinel's. */
+	char *items;
+	uint32_t head, tail;
+	/* The items before this are in order. It is QUEUE_IN_ORDER while inserting keeps them all
+	 * so.
+	 */
+	uint32_t ordered;
+	uint32_t limit; /* For the tail. The array has room for one more item, the sentinel. */
 };
+
+#define QUEUE_IN_ORDER UINT32_MAX
 
 /* Above this many new items, sorting them is quicker than inserting each. */
 #define QUEUE_MOST_INSERTED 20
+
+/* About as many cache lines as a round takes hops from one link. */
+#define QUEUE_ROUND_LINES 4
 
 /* The size of the smallest array. */
 #define QUEUE_LEAST_BYTES ((size_t)256)
@@ -32,16 +41,29 @@ struct queue {
 /* Makes room at the tail. Returns false if memory runs out. */
 COLD bool queue_make_room(struct queue *queue, size_t size, struct slab_cache *memory);
 
-/* Frees the array of an empty queue. */
+/* Frees the array, and leaves the queue empty. */
 void queue_release(struct queue *queue, size_t size, struct slab_cache *memory);
 
 /* Orders any number of new items, and keeps the order of those that tie. */
 void queue_sort_hops(struct queue *queue, struct slab_cache *memory);
 void queue_sort_feedback(struct queue *queue, struct slab_cache *memory);
 
-static inline uint32_t queue_count(const struct queue *queue)
+/* The slow half of queue_insert_hop(). */
+void queue_place_hop(struct queue *queue, const struct hop *hop, struct slab_cache *memory);
+
+static inline void *queue_begin(const struct queue *queue)
 {
-	return queue->tail - queue->head;
+	return queue->items + queue->head;
+}
+
+static inline void *queue_end(const struct queue *queue)
+{
+	return queue->items + queue->tail;
+}
+
+static inline uint32_t queue_count(const struct queue *queue, size_t size)
+{
+	return (uint32_t)((queue->tail - queue->head) / size);
 }
 
 static inline bool queue_is_empty(const struct queue *queue)
@@ -52,37 +74,27 @@ static inline bool queue_is_empty(const struct queue *queue)
 /* Has an empty queue give back what a burst made it take. */
 static ALWAYS_INLINE void queue_trim(struct queue *queue, size_t size, struct slab_cache *memory)
 {
-	if (__builtin_expect(queue->capacity * size > QUEUE_LEAST_BYTES && !queue->tail, 0))
+	/* One test, as either of two would often be mispredicted. */
+	if (__builtin_expect((queue->limit & -(uint32_t)queue_is_empty(queue)) > QUEUE_LEAST_BYTES,
+			     0))
 		queue_release(queue, size, memory);
 }
 
-/* Starts to fetch an item, or the room at the tail if that comes sooner. A line that is fetched and
- * not used costs about as much as one that is waited for. */
-static ALWAYS_INLINE void queue_prefetch_item(const struct queue *queue, uint32_t index,
-					      size_t size)
+static ALWAYS_INLINE void queue_prefetch_tail(const struct queue *queue)
 {
-	memory_prefetch((const char *)queue->items + MIN(index, queue->tail) * size);
+	memory_prefetch(queue_end(queue));
 }
 
-static ALWAYS_INLINE void queue_prefetch_tail(const struct queue *queue, size_t size)
+/* Starts to fetch the first lines of a queue, and its tail. A line that is fetched and not used
+ * costs about as much as one that is waited for. */
+static ALWAYS_INLINE void queue_prefetch(const struct queue *queue, unsigned lines)
 {
-	queue_prefetch_item(queue, queue->tail, size);
-}
+	const char *begin = queue_begin(queue), *end = queue_end(queue);
 
-/* Starts to fetch the front of a queue, and what is new in it: about as much as a round takes. */
-static ALWAYS_INLINE void queue_prefetch(const struct queue *queue, size_t size)
-{
-	const struct queue at = *queue;
-	uint32_t in_a_line = (uint32_t)(CACHE_LINE / size);
-
-	memory_prefetch((const char *)at.items + at.head * size);
-	queue_prefetch_tail(&at, size);
-	if (size < sizeof(struct hop))
-		return;
-	for (uint32_t i = 1; i < 4; i++)
-		queue_prefetch_item(&at, at.head + i * in_a_line, size);
-	for (uint32_t i = 0; i < 3; i++)
-		queue_prefetch_item(&at, at.ordered - 1 + i * in_a_line, size);
+	memory_prefetch(begin);
+	for (size_t i = 1; i < lines; i++)
+		memory_prefetch(MIN(begin + i * CACHE_LINE, end));
+	memory_prefetch(end);
 }
 
 /* Both kinds of item begin with a time, and a number that settles ties. */
@@ -100,14 +112,35 @@ static ALWAYS_INLINE unsigned __int128 queue_key(const char *item)
  * failed. */
 static ALWAYS_INLINE void *queue_append(struct queue *queue, size_t size, struct slab_cache *memory)
 {
-	if (__builtin_expect(queue->tail == queue->capacity, 0) &&
+	if (__builtin_expect(queue->tail == queue->limit, 0) &&
 	    !queue_make_room(queue, size, memory))
 		return memory->scrap;
-	return (char *)queue->items + queue->tail++ * size;
+
+	void *item = queue_end(queue);
+
+	queue->tail += size;
+	return item;
+}
+
+static ALWAYS_INLINE void queue_insert_hop(struct queue *queue, const struct hop *hop,
+					   struct slab_cache *memory)
+{
+	uint32_t tail = queue->tail;
+	struct hop *end = queue_end(queue);
+
+	if (__builtin_expect(!tail || tail == queue->limit ||
+				     queue_key((const char *)hop) < queue_key((char *)(end - 1)),
+			     0)) {
+		queue_place_hop(queue, hop, memory);
+		return;
+	}
+	queue->tail = tail + sizeof(*hop);
+	*end = *hop;
 }
 
 /* Puts each item from `item` until `end` in its place among those from `first` on. */
-static ALWAYS_INLINE void queue_insert(const char *first, char *item, const char *end, size_t size)
+static ALWAYS_INLINE void insertion_sort(const char *first, char *item, const char *end,
+					 size_t size)
 {
 	for (item += item == first ? size : 0; item < end; item += size) {
 		unsigned __int128 key = queue_key(item);
@@ -126,12 +159,11 @@ static ALWAYS_INLINE void queue_insert(const char *first, char *item, const char
 
 static ALWAYS_INLINE void queue_order(struct queue *queue, size_t size, struct slab_cache *memory)
 {
-	if (queue->ordered == queue->tail)
+	if (queue->ordered >= queue->tail)
 		return;
-	if (__builtin_expect(queue->tail - queue->ordered <= QUEUE_MOST_INSERTED, 1))
-		queue_insert((char *)queue->items + queue->head * size,
-			     (char *)queue->items + queue->ordered * size,
-			     (char *)queue->items + queue->tail * size, size);
+	if (__builtin_expect(queue->tail - queue->ordered <= QUEUE_MOST_INSERTED * size, 1))
+		insertion_sort(queue_begin(queue), queue->items + queue->ordered, queue_end(queue),
+			       size);
 	else if (size == sizeof(struct hop))
 		queue_sort_hops(queue, memory);
 	else
@@ -140,34 +172,49 @@ static ALWAYS_INLINE void queue_order(struct queue *queue, size_t size, struct s
 }
 
 /* Ends a queue that has an array with a sentinel, whose time is PS_NEVER. Returns its front. */
-static ALWAYS_INLINE void *queue_front(struct queue *queue, size_t size)
+static ALWAYS_INLINE void *queue_front(struct queue *queue)
 {
-	*(ps_t *)((char *)queue->items + queue->tail * size) = PS_NEVER;
-	return (char *)queue->items + queue->head * size;
+	*(ps_t *)queue_end(queue) = PS_NEVER;
+	return queue_begin(queue);
 }
 
 /* Removes items from the front. An empty queue starts again, so that it stays in few cache lines.
  */
-static ALWAYS_INLINE void queue_remove(struct queue *queue, uint32_t count)
+static ALWAYS_INLINE void queue_remove(struct queue *queue, size_t count, size_t size)
 {
-	uint32_t head = queue->head + count, kept = -(uint32_t)(head != queue->tail);
+	uint32_t head = queue->head + (uint32_t)(count * size),
+		 kept = -(uint32_t)(head != queue->tail);
 
 	queue->head = head & kept;
 	queue->ordered &= kept;
 	queue->tail &= kept;
 }
 
-/* As queue_remove(), for an ordered queue whose new front is given. If just one hop is left, the
- * queue starts again too. It is left with no sentinel. */
+/* Removes all but the first items of an ordered queue. */
+static inline void queue_keep_front(struct queue *queue, size_t count, size_t size)
+{
+	queue->ordered = queue->tail = queue->head + (uint32_t)(count * size);
+}
+
+static ALWAYS_INLINE void queue_empty_out(struct queue *queue)
+{
+	queue->head = queue->tail = queue->ordered = 0;
+}
+
+/* As queue_remove(), for an ordered queue of inserted hops whose new front is given. If no more
+ * than one is left it starts again, with its last hop first in the array for the next to be
+ * compared with. */
 static ALWAYS_INLINE void queue_remove_hops(struct queue *queue, const struct hop *front)
 {
-	struct hop *items = queue->items;
-	uint32_t head = (uint32_t)(front - items), left = queue->tail - head;
+	const struct hop *end = queue_end(queue);
+	uint32_t left = (uint32_t)((const char *)end - (const char *)front);
+	uint32_t last = (queue->tail - sizeof(*front)) & -(uint32_t)(left > sizeof(*front));
+	uint32_t tail = last + sizeof(*front);
 
-	head &= -(uint32_t)(left > 1);
-	items[head] = *front;
-	queue->head = head;
-	queue->ordered = queue->tail = head + left;
+	*(struct hop *)(queue->items + last) = end[-1];
+	queue->head = tail - left;
+	queue->tail = tail;
+	queue->ordered = QUEUE_IN_ORDER;
 }
 
 static ALWAYS_INLINE void queue_push_hop(struct queue *queue, const struct hop *hop,
@@ -191,7 +238,7 @@ static ALWAYS_INLINE const struct hop *queue_hops(struct queue *queue, struct sl
 	if (queue_is_empty(queue))
 		return &sentinel;
 	queue_order(queue, sizeof(struct hop), memory);
-	return queue_front(queue, sizeof(struct hop));
+	return queue_front(queue);
 }
 
 static ALWAYS_INLINE const struct feedback *queue_feedback(struct queue *queue,
@@ -202,5 +249,5 @@ static ALWAYS_INLINE const struct feedback *queue_feedback(struct queue *queue,
 	if (queue_is_empty(queue))
 		return &sentinel;
 	queue_order(queue, sizeof(struct feedback), memory);
-	return queue_front(queue, sizeof(struct feedback));
+	return queue_front(queue);
 }

@@ -5,7 +5,7 @@
 
 /* A window is this many strides. Both sides must meet at its end, which costs a round. But signals
  * are seen only there, so a large fabric has shorter windows. */
-#define MOST_STRIDES 16
+#define MOST_STRIDES 64
 #define LEAST_STRIDES 4
 #define MOST_PORT_STRIDES (UINT32_C(1) << 21)
 

@@ -15,7 +15,8 @@ static COLD void wake(struct datapath *dp, uint32_t port, struct lane *lane)
 static ALWAYS_INLINE void deliver_feedback(struct datapath *dp, struct lane *lane,
 					   const struct feedback *feedback)
 {
-	queue_push_feedback(&lane->feedback, *feedback, &dp->agenda.memory);
+	memcpy(queue_append(&lane->feedback, sizeof(*feedback), &dp->agenda.memory), feedback,
+	       sizeof(*feedback));
 	if (__builtin_expect(lane->asleep, 0))
 		wake(dp, (uint32_t)((size_t)(lane - dp->links.lanes) / dp->links.n_lanes), lane);
 }
@@ -32,17 +33,18 @@ static void accept_hop(struct datapath *dp, const struct posting *posting, ps_t 
 {
 	bool to_inbox = posting->kind == POSTING_INBOX;
 	uint32_t node = to_inbox ? posting->target : node_of(dp, posting->target);
-	struct queue *queue = &dp->agenda.nodes[node].inbox;
 
 	if (posting->hop.time >= soon) {
 		agenda_park_posting(&dp->agenda, dp->agenda.nodes[node].side, posting);
 		return;
 	}
-	if (!to_inbox) {
-		queue = &links_lane(&dp->links, posting->target, posting->lane)->frames;
+	if (to_inbox) {
+		queue_push_hop(&dp->agenda.nodes[node].inbox, &posting->hop, &dp->agenda.memory);
+	} else {
+		queue_insert_hop(&links_lane(&dp->links, posting->target, posting->lane)->frames,
+				 &posting->hop, &dp->agenda.memory);
 		datapath_mark_busy(dp, posting->target);
 	}
-	queue_push_hop(queue, &posting->hop, &dp->agenda.memory);
 	agenda_list(&dp->agenda, node, posting->hop.time);
 }
 
@@ -70,34 +72,34 @@ NEVER_INLINE struct hop *datapath_post_hop(struct datapath *dp, const struct pee
 				 : &outbox->items[outbox->count - 1].hop;
 }
 
-/* A store that misses the cache holds up all that follow it, where many fetches overlap. */
+#define FOR_EACH_ITEM(type, item, queue) \
+	for (const type *item = (type *)(queue)->items, *end = queue_end(queue); item < end; item++)
+
+/* A load that misses the cache holds up all that follow it, where many fetches overlap. */
 static void prefetch_tails(const struct datapath *dp)
 {
-	const struct handover *handovers = dp->handovers.items;
-	const struct reply *replies = dp->replies.items;
+	FOR_EACH_ITEM(struct handover, handover, &dp->handovers) {
+		const struct hop *tail = queue_end(&handover->lane->frames);
 
-	for (size_t i = 0, count = dp->handovers.tail; i < count; i++)
-		queue_prefetch_tail(&dp->links.lanes[handovers[i].lane].frames, sizeof(struct hop));
-	for (size_t i = 0, count = dp->replies.tail; i < count; i++)
-		queue_prefetch_tail(&replies[i].lane->feedback, sizeof(struct feedback));
+		memory_prefetch(tail - 1);
+		memory_prefetch(tail);
+	}
+	FOR_EACH_ITEM(struct reply, reply, &dp->replies)
+		queue_prefetch_tail(&reply->lane->feedback);
 }
 
 NEVER_INLINE void datapath_flush(struct datapath *dp)
 {
-	const struct handover *handovers = dp->handovers.items;
-	const struct reply *replies = dp->replies.items;
-	struct lane *lanes = dp->links.lanes;
 	posting_list *own = &dp->agenda.outboxes[dp->agenda.shard];
 
 	if (dp->outgrows_cache)
 		prefetch_tails(dp);
-	for (size_t i = 0, count = dp->handovers.tail; i < count; i++) {
-		queue_push_hop(&lanes[handovers[i].lane].frames, &handovers[i].hop,
-			       &dp->agenda.memory);
-		datapath_mark_busy(dp, handovers[i].port);
+	FOR_EACH_ITEM(struct reply, reply, &dp->replies)
+		deliver_feedback(dp, reply->lane, &reply->feedback);
+	FOR_EACH_ITEM(struct handover, handover, &dp->handovers) {
+		queue_insert_hop(&handover->lane->frames, &handover->hop, &dp->agenda.memory);
+		datapath_mark_busy(dp, handover->port);
 	}
-	for (size_t i = 0, count = dp->replies.tail; i < count; i++)
-		deliver_feedback(dp, replies[i].lane, &replies[i].feedback);
 	for (size_t i = 0; i < own->count; i++)
 		accept_hop(dp, &own->items[i], 0);
 	dp->handovers.tail = dp->replies.tail = 0;

@@ -5,8 +5,8 @@
 #include "fabric/link/link.h"
 #include "fabric/stats/flow_paths.h"
 
-/* How many frames and items of feedback are gathered before they are written into their queues. */
-#define DATAPATH_BATCH 128
+/* How many bytes of frames and feedback are gathered before they are written into their queues. */
+#define DATAPATH_BATCH 4096
 
 /* A busy lane takes about 700 bytes of cache. */
 #define LANES_IN_CACHE 1024
@@ -17,7 +17,8 @@
 /* A frame on its way to a lane of this shard. */
 struct handover {
 	struct hop hop;
-	uint32_t port, lane; /* Both numbered across the fabric. */
+	struct lane *lane;
+	uint32_t port;
 };
 
 /* Feedback on its way to a lane of this shard. */
@@ -28,7 +29,9 @@ struct reply {
 
 struct datapath {
 	struct links links; /* A copy of the fabric's, which saves a load at every use. */
-	uint64_t *busy; /* A bit for each of the shard's switch ports that a visit must look at. */
+	/* By port: whether a visit to its switch must look at it. Seven more than the last are
+	 * read. */
+	bool *busy;
 	ps_t round_start, window_end;
 	uint64_t
 		handed_over; /* Frames and feedback that have gone to other nodes, in this round. */
@@ -58,15 +61,21 @@ struct datapath {
 
 static inline void datapath_mark_busy(struct datapath *dp, uint32_t port)
 {
-	dp->busy[port / 64] |= UINT64_C(1) << port % 64;
+	dp->busy[port] = true;
 }
 
-/* The busy ports from `first` until `end`, as far as the word of `first` holds them. */
+/* A bit for each busy port from `first` until `end`, or for each of the first 64. */
 static inline uint64_t datapath_busy_from(const struct datapath *dp, uint32_t first, uint32_t end)
 {
-	uint64_t busy = dp->busy[first / 64] >> first % 64 << first % 64;
+	uint32_t count = MIN(end - first, 64);
+	uint64_t busy = 0, eight;
 
-	return end - first / 64 * 64 < 64 ? busy & ((UINT64_C(1) << end % 64) - 1) : busy;
+	for (uint32_t i = 0; i < count; i += 8) {
+		memcpy(&eight, &dp->busy[first + i], sizeof(eight));
+		/* This gathers the lowest bit of each byte in the highest byte. */
+		busy |= eight * UINT64_C(0x0102040810204080) >> 56 << i;
+	}
+	return busy & UINT64_MAX >> (64 - count);
 }
 
 /* HOP_FIRST, if a data frame that enters the fabric may be the first of its flow on some link. */
@@ -119,7 +128,7 @@ static ALWAYS_INLINE struct hop *datapath_hand_over(struct datapath *dp, uint32_
 		queue_append(&dp->handovers, sizeof(*handover), &dp->agenda.memory);
 
 	handover->port = port;
-	handover->lane = port * n_lanes + lane;
-	memory_prefetch(&dp->links.lanes[handover->lane]);
+	handover->lane = &dp->links.lanes[(size_t)port * n_lanes + lane];
+	memory_prefetch(handover->lane);
 	return &handover->hop;
 }

@@ -186,8 +186,10 @@ static ps_t replayed_opens_at(struct lane_ref ref, uint32_t cost, ps_t now, ps_t
 	struct replay before = replay_start(ref), after = before;
 
 	now = replay_until_open(ref, &after, now, through);
-	queue_remove(feedback_of(ref), (uint32_t)(after.departure - before.departure));
-	queue_remove(&pfc->arrivals, (uint32_t)(after.arrival - before.arrival));
+	queue_remove(feedback_of(ref), (size_t)(after.departure - before.departure),
+		     sizeof(struct feedback));
+	queue_remove(&pfc->arrivals, (size_t)(after.arrival - before.arrival),
+		     sizeof(struct feedback));
 	pfc->level = after.level;
 	pfc->arriving_bytes = after.arriving_bytes;
 	pfc->paused = after.paused;
@@ -198,7 +200,7 @@ static ps_t replayed_opens_at(struct lane_ref ref, uint32_t cost, ps_t now, ps_t
 		lane->credit = (int64_t)(kind->pause_bytes - 1 - most);
 		pfc->open_until = 0;
 		pfc->arriving_bytes = 0;
-		queue_remove(&pfc->arrivals, queue_count(&pfc->arrivals));
+		queue_empty_out(&pfc->arrivals);
 	}
 	return now;
 }
@@ -248,7 +250,7 @@ static ps_t signalled_opens_at(struct lane_ref ref, uint32_t cost, ps_t now, ps_
 		if (now > through)
 			break;
 	}
-	queue_remove(feedback, (uint32_t)(next - first));
+	queue_remove(feedback, (size_t)(next - first), sizeof(*next));
 	return now;
 }
 

@@ -53,17 +53,17 @@ static ALWAYS_INLINE ps_t credit_opens_at(struct lane *lane, const struct link_k
 
 	queue_order(feedback, sizeof(struct feedback), memory);
 	while (!queue_is_empty(feedback)) {
-		const struct feedback *next = (struct feedback *)feedback->items + feedback->head;
+		const struct feedback *next = queue_begin(feedback);
 		ps_t heard_at = next->time + kind->latency;
 
 		if (heard_at > through)
 			return heard_at;
-		feedback->head++;
+		feedback->head += sizeof(*next);
 		lane->credit += link_cost(kind, (uint32_t)next->amount);
 		if (lane->credit >= cost)
 			return ps_max(now, heard_at);
 	}
-	feedback->head = feedback->ordered = feedback->tail = 0;
+	queue_empty_out(feedback);
 	return PS_NEVER;
 }
 
@@ -73,22 +73,21 @@ static ALWAYS_INLINE ps_t credit_opens_at(struct lane *lane, const struct link_k
 static ALWAYS_INLINE void credit_take_all(struct lane *lane, const struct link_kind *kind, ps_t now)
 {
 	struct queue *feedback = &lane->feedback;
-	struct feedback *items = feedback->items;
+	const struct feedback *item = queue_begin(feedback), *end = queue_end(feedback);
 	ps_t heard_before = now - ps_min(now, kind->latency);
 	int64_t credit = lane->credit;
-	uint32_t kept = 0;
+	char *kept = feedback->items;
 
-	for (size_t i = feedback->head, tail = feedback->tail; i < tail; i++) {
-		struct feedback item = items[i];
-		uint32_t to_come = item.time >= heard_before;
+	for (; item < end; item++) {
+		uint64_t has_come = -(uint64_t)(item->time < heard_before);
 
-		credit += link_cost(kind, (uint32_t)item.amount) & (to_come - 1);
-		items[kept] = item;
-		kept += to_come;
+		credit += (int64_t)(link_cost(kind, (uint32_t)item->amount) & has_come);
+		*(struct feedback *)kept = *item;
+		kept += sizeof(*item) & ~has_come;
 	}
 	lane->credit = credit;
 	feedback->head = feedback->ordered = 0;
-	feedback->tail = kept;
+	feedback->tail = (uint32_t)(kept - feedback->items);
 }
 
 /* A lane that replays the far buffer exactly starts a frame, which enters that buffer at `arrival`.

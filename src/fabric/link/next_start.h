@@ -84,7 +84,7 @@ static ALWAYS_INLINE uint32_t transmitter_pick(const struct transmitter *tx,
 /* A port's next start. */
 struct start {
 	ps_t time;
-	ps_t waited_from; /* Since when the port has been idle with a frame waiting. */
+	ps_t waited; /* How long the port has by then been idle with a frame waiting. */
 	uint32_t lane, cost;
 };
 
@@ -113,7 +113,7 @@ static ALWAYS_INLINE bool transmitter_try_lanes(const struct transmitter *tx, st
 	ps_t now = start->time, through = at_switch ? bound - 1 : now;
 	uint64_t open = 0;
 
-	if (tx->n_lanes == 2 && tx->dp->links.data_lanes == 1) {
+	if (tx->acks_beside_one_lane) {
 		start->lane = fronts[1].ready <= now;
 		return transmitter_try(tx, fronts, start->lane ? through : bound - 1, start);
 	}
@@ -140,15 +140,28 @@ static ALWAYS_INLINE bool transmitter_next(const struct transmitter *tx, struct 
 	for (uint32_t i = 1; i < tx->n_lanes; i++)
 		now = ps_min(now, fronts[i].time);
 	now = ps_max(now, tx->port->idle_at);
-	*start = (struct start){now, now, 0, 0};
-	if (tx->n_lanes == 1)
-		return now < bound && (transmitter_try(tx, fronts, bound - 1, start) ||
-				       (start->time = fronts[0].ready) < bound);
+	*start = (struct start){.time = now};
+	if (now >= bound)
+		return false;
+	if (tx->n_lanes == 1 || tx->acks_beside_one_lane) {
+		start->lane = tx->n_lanes == 2 && fronts[1].ready <= now;
+		start->cost = link_cost(tx->kind, fronts[start->lane].length);
+		if ((tx->n_lanes == 1 || fronts[start->lane].ready <= now) &&
+		    transmitter_has_credit(tx, start->lane, start->cost))
+			return true;
+	}
+	if (tx->n_lanes == 1) {
+		start->time = transmitter_ask(tx, 0, start->cost, now, bound - 1);
+		start->waited = start->time - now;
+		return start->time < bound;
+	}
 	do {
-		now = fronts[0].ready;
+		ps_t ready = fronts[0].ready;
+
 		for (uint32_t i = 1; i < tx->n_lanes; i++)
-			now = ps_min(now, fronts[i].ready);
-		start->time = ps_max(now, start->waited_from);
+			ready = ps_min(ready, fronts[i].ready);
+		start->time = ps_max(ready, now);
+		start->waited = start->time - now;
 		if (start->time >= bound)
 			return false;
 	} while (!transmitter_try_lanes(tx, fronts, bound, at_switch, start));
@@ -161,8 +174,8 @@ static ALWAYS_INLINE bool transmitter_next(const struct transmitter *tx, struct 
 static ALWAYS_INLINE ps_t transmitter_next_visit(const struct transmitter *tx, struct start start,
 						 bool sent, ps_t bound)
 {
-	if (start.waited_from >= bound)
-		return start.waited_from;
+	if (start.time - start.waited >= bound)
+		return start.time;
 	if (sent)
 		return bound;
 	for (uint32_t i = 0; i < tx->n_lanes; i++)

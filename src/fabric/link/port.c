@@ -71,14 +71,14 @@ static ALWAYS_INLINE ps_t send_before(struct datapath *dp, uint32_t number, ps_t
 	struct start start;
 	uint64_t sent = 0;
 
-	for (uint32_t i = 0; i < tx.n_lanes; i++) {
+	FOR_EACH_LANE(i, &tx) {
 		const struct hop *front = queue_hops(&tx.lanes[i].frames, &dp->agenda.memory);
 
 		cursors[i] = (struct cursor){front, front + tx.lanes[i].n_joined};
 		fronts[i] = front_of_hop(front);
 	}
 	for (; transmitter_next(&tx, fronts, bound, true, &start); sent++) {
-		for (uint32_t i = 0; i < tx.n_lanes; i++)
+		FOR_EACH_LANE(i, &tx)
 			cursors[i].coming = join(&tx, i, cursors[i].coming, start.time);
 		transmitter_note_peak(&tx);
 
@@ -91,7 +91,7 @@ static ALWAYS_INLINE ps_t send_before(struct datapath *dp, uint32_t number, ps_t
 		fronts[start.lane] = front_of_hop(hop + 1);
 	}
 	if (sent) {
-		for (uint32_t i = 0; i < tx.n_lanes; i++) {
+		FOR_EACH_LANE(i, &tx) {
 			struct lane *lane = &tx.lanes[i];
 
 			if (tx.n_lanes > 1 && queue_is_empty(&lane->frames))
@@ -109,9 +109,9 @@ static ALWAYS_INLINE ps_t send_before(struct datapath *dp, uint32_t number, ps_t
 /* Starts to fetch the frames at the front of a queue: about as many as a round sends. */
 static ALWAYS_INLINE void prefetch_frames(const struct queue *queue)
 {
-	const struct hop *hops = queue->items;
+	const struct hop *hops = queue_begin(queue);
 
-	for (uint32_t i = queue->head; i < MIN(queue->ordered, queue->head + 7); i++)
+	for (uint32_t i = 0; i < MIN(queue_count(queue, sizeof(*hops)), 7); i++)
 		memory_prefetch(hops[i].frame);
 }
 
@@ -133,20 +133,19 @@ static ALWAYS_INLINE void prefetch_ports(struct datapath *dp, struct variant var
 		const struct lane *lane = &links->lanes[near * n_lanes + i];
 
 		memory_prefetch(&links->lanes[far * n_lanes + i]);
-		queue_prefetch(&lane->frames, sizeof(struct hop));
-		queue_prefetch(&lane->feedback, sizeof(struct feedback));
+		queue_prefetch(&lane->frames, QUEUE_ROUND_LINES);
+		queue_prefetch(&lane->feedback, 1);
 	}
 	if (!variant.plain && links->switches_decide) {
 		size_t next = dp->senders_ahead[0];
 
 		memory_prefetch(&dp->agenda.nodes[links->peers[near].node]);
-		queue_prefetch_tail(&dp->agenda.nodes[links->peers[next].node].inbox,
-				    sizeof(struct hop));
+		queue_prefetch_tail(&dp->agenda.nodes[links->peers[next].node].inbox);
 		prefetch_frames(&links->lanes[next * n_lanes].frames);
 	}
 	if (links->has_pfc) {
 		memory_prefetch(&links->pfc[far * n_lanes]);
-		queue_prefetch(&links->pfc[near * n_lanes].arrivals, sizeof(struct feedback));
+		queue_prefetch(&links->pfc[near * n_lanes].arrivals, 1);
 	}
 }
 
@@ -156,16 +155,14 @@ static ALWAYS_INLINE ps_t run_all(struct datapath *dp, const struct node *node, 
 	uint32_t end = node->first_port + node->n_ports;
 	ps_t next = PS_NEVER;
 
-	for (uint32_t first = node->first_port; first < end; first = (first | 63) + 1) {
-		uint64_t *word = &dp->busy[first / 64];
-
+	for (uint32_t first = node->first_port; first < end; first += 64) {
 		for (uint64_t busy = datapath_busy_from(dp, first, end); busy; busy &= busy - 1) {
 			prefetch_ports(dp, variant);
 
-			uint32_t bit = (uint32_t)__builtin_ctzll(busy);
-			ps_t wake = send_before(dp, first / 64 * 64 + bit, bound, variant);
+			uint32_t port = first + (uint32_t)__builtin_ctzll(busy);
+			ps_t wake = send_before(dp, port, bound, variant);
 
-			*word &= ~((uint64_t)(wake == PS_NEVER) << bit);
+			dp->busy[port] = wake != PS_NEVER;
 			next = ps_min(next, wake);
 		}
 	}
@@ -201,14 +198,20 @@ void port_join_before(struct datapath *dp, uint32_t number, ps_t now)
 {
 	const struct transmitter tx = transmitter_of(dp, number, (struct variant){0});
 
-	for (uint32_t i = 0; now && i < tx.n_lanes; i++) {
+	for (uint32_t i = 0; i < tx.n_lanes; i++) {
 		if (is_line(dp, number, i))
 			continue;
 
 		struct lane *lane = &tx.lanes[i];
 		const struct hop *front = queue_hops(&lane->frames, &dp->agenda.memory);
 
-		lane->n_joined = (uint32_t)(join(&tx, i, front + lane->n_joined, now - 1) - front);
+		for (; front[lane->n_joined].time < now; lane->n_joined++) {
+			const struct hop *hop = &front[lane->n_joined];
+
+			tx.port->queued_bytes += hop->length;
+			count_joined(&tx, i, hop->length);
+			timeline_queue(&dp->tally.timeline, hop->time, hop->length);
+		}
 	}
 	transmitter_note_peak(&tx);
 }
@@ -287,7 +290,7 @@ struct hop port_discard(struct datapath *dp, uint32_t number, uint32_t lane, ps_
 	struct lane *from = &tx.lanes[lane];
 	struct hop hop = *queue_hops(&from->frames, &dp->agenda.memory);
 
-	queue_remove(&from->frames, 1);
+	queue_remove(&from->frames, 1, sizeof(hop));
 	from->n_joined--;
 	dequeue(&tx, lane, hop.length);
 	timeline_queue(&dp->tally.timeline, now, -(int64_t)hop.length);

@@ -20,7 +20,8 @@ static ALWAYS_INLINE const struct hop *transmitter_join(const struct transmitter
 
 static ALWAYS_INLINE void transmitter_note_peak(const struct transmitter *tx)
 {
-	tx->port->peak_queue_bytes = MAX(tx->port->peak_queue_bytes, tx->port->queued_bytes);
+	if (__builtin_expect(tx->port->queued_bytes > tx->port->peak_queue_bytes, 0))
+		tx->port->peak_queue_bytes = tx->port->queued_bytes;
 }
 
 /* For a frame with HOP_FIRST that starts: whether it is its flow's first on the link, which is then
@@ -51,13 +52,13 @@ static ALWAYS_INLINE struct hop *transmitter_forward(const struct transmitter *t
 	const struct link_kind *kind = tx->kind;
 	const struct peer *peer = tx->peer;
 	uint32_t step = (uint32_t)hop->path & kind->path_mask;
+	bool posted = __builtin_expect(peer->posted, 0);
 	struct hop *next;
 
 	if (!step) {
-		next = __builtin_expect(peer->posted, 0)
-			       ? datapath_post_hop(dp, peer, 0, lane)
-			       : queue_append(&dp->agenda.nodes[peer->node].inbox, sizeof(*next),
-					      &dp->agenda.memory);
+		next = posted ? datapath_post_hop(dp, peer, 0, lane)
+			      : queue_append(&dp->agenda.nodes[peer->node].inbox, sizeof(*next),
+					     &dp->agenda.memory);
 		next->time = due;
 		next->path = !tx->plain && kind->cuts_through ? end : hop->path;
 		return next;
@@ -70,8 +71,8 @@ static ALWAYS_INLINE struct hop *transmitter_forward(const struct transmitter *t
 					    end + kind->latency);
 	if (!tx->plain && dp->links.layer_bits)
 		lane = link_dateline_lane(kind, dp->links.ports[port].kind, lane);
-	next = __builtin_expect(peer->posted, 0) ? datapath_post_hop(dp, peer, step, lane)
-						 : datapath_hand_over(dp, port, lane, tx->n_lanes);
+	next = posted ? datapath_post_hop(dp, peer, step, lane)
+		      : datapath_hand_over(dp, port, lane, tx->n_lanes);
 	next->time = due;
 	next->path = hop->path >> dp->links.path_bits;
 	return next;
@@ -97,7 +98,7 @@ static ALWAYS_INLINE ps_t transmitter_send(struct transmitter *tx, struct start 
 	port->idle_at = end;
 	port->bytes += length;
 	port->busy += wire;
-	port->stalled += start.time - start.waited_from;
+	port->stalled += start.waited;
 	if (!tx->plain && kind->cuts_through)
 		due = ps_min(end, start.time + kind->head_wire);
 	if ((tx->lanes[start.lane].credit -= start.cost) < 0 &&
@@ -111,21 +112,24 @@ static ALWAYS_INLINE ps_t transmitter_send(struct transmitter *tx, struct start 
 
 	struct hop *next = transmitter_forward(tx, hop, start.lane, due + kind->flight, end);
 
-	next->label = (hop->label & hop_label(0, UINT16_MAX, 0, HOP_CARRIED)) |
-		      kind->labels[start.lane] | tx->peer->port;
+	uint64_t label = (hop->label & hop_label(0, UINT16_MAX, 0, HOP_CARRIED)) | tx->label |
+			 (tx->n_lanes == 1 ? 0 : kind->labels[start.lane]);
+	bool marks = at_switch && (!tx->plain || tx->n_lanes == 1), first = false;
+
+	next->label = label;
 	next->frame = hop->frame;
-	if (at_switch && (!tx->plain || tx->n_lanes == 1) &&
-	    transmitter_marks(tx, start.lane, hop->flags, end))
-		next->flags |= HOP_MARKED;
-
-	bool first = __builtin_expect(hop->flags & HOP_FIRST, !tx->plain) &&
-		     transmitter_note_flow(dp, tx->number, hop->frame, start.time);
-
-	if (__builtin_expect(end + kind->latency < dp->window_end, 1))
-		tx->last_left = end;
+	if (__builtin_expect(!!(label & hop_label(0, 0, 0, HOP_FIRST | (marks ? HOP_ECT : 0))),
+			     !tx->plain)) {
+		if (marks && transmitter_marks(tx, start.lane, hop->flags, end))
+			next->flags |= HOP_MARKED;
+		first = hop->flags & HOP_FIRST &&
+			transmitter_note_flow(dp, tx->number, hop->frame, start.time);
+	}
+	if (__builtin_expect(end + kind->latency >= dp->window_end, 0))
+		transmitter_note_transit(dp, tx->number, start.time - start.waited, start.time,
+					 length, first);
 	else
-		transmitter_note_transit(dp, tx->number, start.waited_from, start.time, length,
-					 first);
+		tx->last_left = end;
 	return end;
 }
 
@@ -142,7 +146,7 @@ static ALWAYS_INLINE void transmitter_sent(const struct transmitter *tx, uint64_
 			ps_max(dp->tally.last_arrival, tx->last_left + tx->kind->latency);
 	if (!tx->peer->posted)
 		agenda_list(&dp->agenda, tx->peer->node, dp->round_start + tx->kind->flight);
-	for (uint32_t i = 0; i < tx->n_lanes; i++)
+	FOR_EACH_LANE(i, tx)
 		if (tx->lanes[i].credit >= 0)
 			credit_take_all(&tx->lanes[i], tx->kind, bound);
 }

@@ -25,6 +25,10 @@ struct variant {
 	ROW(two_lanes, 2, false) \
 	ROW(any, 0, false)
 
+/* Unrolled, so that a variant's few lanes need no loop. */
+#define FOR_EACH_LANE(lane, tx) \
+	_Pragma("GCC unroll 2") for (uint32_t lane = 0; lane < (tx)->n_lanes; lane++)
+
 /* The row of VARIANTS that these links take. */
 unsigned variant_for(const struct links *links);
 
@@ -38,8 +42,10 @@ struct transmitter {
 	struct timeline_cell *cell; /* Of its stage, in the present row. */
 	/* When the visit's last frame left that will have arrived by the window's end, or 0. */
 	ps_t last_left;
+	uint64_t label; /* What it adds to the label of a hop in any of its lanes. */
 	uint32_t number, n_lanes;
 	bool plain;
+	bool acks_beside_one_lane; /* Its lanes are one of data and one of ACKs. */
 };
 
 static ALWAYS_INLINE struct transmitter transmitter_of(struct datapath *dp, uint32_t number,
@@ -58,9 +64,11 @@ static ALWAYS_INLINE struct transmitter transmitter_of(struct datapath *dp, uint
 		.kind = port->kind,
 		.peer = peer,
 		.cell = timeline_stage(&dp->tally.timeline, port->kind->stage),
+		.label = peer->port | (n_lanes == 1 ? port->kind->labels[0] : 0),
 		.number = number,
 		.n_lanes = n_lanes,
 		.plain = variant.plain,
+		.acks_beside_one_lane = variant.lanes == 2 && dp->links.data_lanes == 1,
 	};
 }
 

@@ -64,7 +64,7 @@ ps_t buffer_settle(struct shard *shard, uint32_t node, ps_t bound)
 		count_out(shard, node, pool, next);
 	if (pool)
 		pool_take_notes(pool, bound, &shard->dp.agenda.memory);
-	queue_remove(&state->frees, (uint32_t)(next - first));
+	queue_remove(&state->frees, (size_t)(next - first), sizeof(*next));
 	return state->n_pausing ? next->time : PS_NEVER;
 }
 

@@ -58,7 +58,7 @@ ALWAYS_INLINE void egress_enqueue(struct shard *shard, uint32_t port, const stru
 		backlog->bytes += hop->length;
 		backlog->cost += link_cost(kind, hop->length);
 	}
-	queue_push_hop(&dp->links.lanes[index].frames, hop, &dp->agenda.memory);
+	queue_insert_hop(&dp->links.lanes[index].frames, hop, &dp->agenda.memory);
 	datapath_mark_busy(dp, port);
 }
 

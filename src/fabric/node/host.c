@@ -132,6 +132,6 @@ ps_t host_visit(struct shard *shard, ps_t bound)
 
 	for (; hop->time < bound; hop++)
 		receive(shard, node, hop);
-	queue_remove(&node->inbox, (uint32_t)(hop - first));
+	queue_remove(&node->inbox, (size_t)(hop - first), sizeof(*hop));
 	return ps_min(hop->time, run_until(shard, node, bound));
 }

@@ -100,14 +100,14 @@ static ALWAYS_INLINE bool take_from_line(struct shard *shard, struct flow_line *
 static ALWAYS_INLINE struct hop take_from_queue(const struct transmitter *tx, struct start start)
 {
 	struct lane *lane = &tx->lanes[start.lane];
-	const struct hop *front = (struct hop *)lane->frames.items + lane->frames.head;
+	const struct hop *front = queue_begin(&lane->frames);
 	struct hop hop = *front;
 
 	lane->n_joined =
 		(uint32_t)(transmitter_join(tx, front + lane->n_joined, start.time) - front) - 1;
 	transmitter_note_peak(tx);
 	tx->port->queued_bytes -= hop.length;
-	queue_remove(&lane->frames, 1);
+	queue_remove_hops(&lane->frames, front + 1);
 	return hop;
 }
 
@@ -117,7 +117,7 @@ static NEVER_INLINE void send_into_down_link(struct shard *shard, uint32_t numbe
 {
 	struct port *port = &shard->dp.links.ports[number];
 
-	port_count_wait(&shard->dp, number, start.waited_from, start.time);
+	port_count_wait(&shard->dp, number, start.time - start.waited, start.time);
 	port->idle_at = start.time + link_wire_time(port->kind, hop.length);
 	if (dequeued)
 		timeline_queue(&shard->dp.tally.timeline, start.time, -(int64_t)hop.length);
@@ -206,8 +206,8 @@ void nic_send_control(struct shard *shard, const struct frame *data, enum roce_k
 	}
 	flows_hold(shard, connection);
 	dp->tally.frames.sent++;
-	queue_push_hop(&links_lane(&dp->links, route->port, dp->links.data_lanes)->frames,
-		       &(struct hop){now, .length = control->length, .path = route->path,
-				     .frame = control},
-		       &dp->agenda.memory);
+	queue_insert_hop(&links_lane(&dp->links, route->port, dp->links.data_lanes)->frames,
+			 &(struct hop){now, .length = control->length, .path = route->path,
+				       .frame = control},
+			 &dp->agenda.memory);
 }

@@ -85,7 +85,7 @@ void pool_take_notes(struct pool *pool, ps_t bound, struct slab_cache *memory)
 		pool->noted_bytes -= (uint64_t)note->amount;
 		set_bytes(pool, note->order, account->bytes + (uint64_t)note->amount);
 	}
-	queue_remove(&pool->notes, (uint32_t)(note - first));
+	queue_remove(&pool->notes, (size_t)(note - first), sizeof(*note));
 }
 
 static bool take_headroom(struct pool *pool, struct pool_account *account, uint32_t cells)

@@ -14,7 +14,7 @@
 
 static ALWAYS_INLINE void prefetch_host_port(const struct datapath *dp, const struct node *host)
 {
-	queue_prefetch(&host->inbox, sizeof(struct hop));
+	queue_prefetch(&host->inbox, QUEUE_ROUND_LINES);
 	memory_prefetch(&dp->links.ports[host->first_port]);
 	memory_prefetch(links_lane(&dp->links, host->first_port, 0));
 	memory_prefetch(links_lane(&dp->links, host->first_port + 1, 0) - 1);
@@ -23,12 +23,12 @@ static ALWAYS_INLINE void prefetch_host_port(const struct datapath *dp, const st
 static ALWAYS_INLINE void prefetch_host_frames(const struct datapath *dp, const struct node *host)
 {
 	const struct lane *lane = links_lane(&dp->links, host->first_port, 0);
-	const struct hop *hops = host->inbox.items;
-	uint32_t end = MIN(host->inbox.tail, host->inbox.head + PREFETCHED_FRAMES);
+	const struct hop *hops = queue_begin(&host->inbox);
+	uint32_t count = MIN(queue_count(&host->inbox, sizeof(*hops)), PREFETCHED_FRAMES);
 
 	memory_prefetch(lane->line.head);
-	queue_prefetch(&lane->feedback, sizeof(struct feedback));
-	for (uint32_t i = host->inbox.head; i < end; i++)
+	queue_prefetch(&lane->feedback, 1);
+	for (uint32_t i = 0; i < count; i++)
 		memory_prefetch(hops[i].frame);
 }
 
@@ -41,8 +41,7 @@ static ALWAYS_INLINE void prefetch_host_flows(const struct datapath *dp, const s
 		memory_prefetch(&flow->job);
 	}
 	if (!queue_is_empty(&host->inbox))
-		memory_prefetch(
-			((const struct hop *)host->inbox.items)[host->inbox.head].frame->owner);
+		memory_prefetch(((const struct hop *)queue_begin(&host->inbox))->frame->owner);
 }
 
 /* Starts to fetch what a switch reads and writes as it deals its inbox out to its queues. */
@@ -50,11 +49,12 @@ static inline void prefetch_egress(const struct shard *shard, const struct node 
 {
 	const struct links *links = &shard->dp.links;
 	const struct lane *lanes = links_lane(links, node->first_port, 0);
-	size_t count = queue_count(&node->inbox), n_lanes = (size_t)node->n_ports * links->n_lanes;
+	size_t count = queue_count(&node->inbox, sizeof(struct hop)),
+	       n_lanes = (size_t)node->n_ports * links->n_lanes;
 
 	router_prefetch(shard_switch(shard, shard->dp.node)->router, count);
 	for (size_t i = 0; n_lanes <= count && i < n_lanes; i++)
-		queue_prefetch_tail(&lanes[i].frames, sizeof(struct hop));
+		queue_prefetch_tail(&lanes[i].frames);
 }
 
 /* How many postings ahead of the one that is taken in their lanes are fetched. */
@@ -79,10 +79,10 @@ static inline void prefetch_list_senders(struct datapath *dp, const uint32_t *no
 		const struct node *node = &dp->agenda.nodes[nodes[i]];
 		uint32_t end = node->first_port + node->n_ports;
 
-		for (uint32_t first = node->first_port; first < end; first = (first | 63) + 1)
+		for (uint32_t first = node->first_port; first < end; first += 64)
 			for (uint64_t busy = datapath_busy_from(dp, first, end); busy;
 			     busy &= busy - 1)
-				*next++ = first / 64 * 64 + (uint32_t)__builtin_ctzll(busy);
+				*next++ = first + (uint32_t)__builtin_ctzll(busy);
 	}
 	dp->senders_ahead = dp->senders;
 	dp->senders_end = next;
@@ -102,6 +102,6 @@ static ALWAYS_INLINE void prefetch_nodes(const struct datapath *dp, const uint32
 		prefetch_host_flows(dp, &nodes[next[1]]);
 	} else if (count > 2) {
 		memory_prefetch(&nodes[next[2]]);
-		queue_prefetch(&nodes[next[1]].inbox, sizeof(struct hop));
+		queue_prefetch(&nodes[next[1]].inbox, QUEUE_ROUND_LINES);
 	}
 }

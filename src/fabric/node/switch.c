@@ -155,7 +155,7 @@ static NEVER_INLINE void catch_up(struct shard *shard, struct node *node,
 		    event_comes_first(&node->events, is_next ? &hop : arriving)) {
 			handle_event(shard, node);
 		} else if (is_next && hop.time < bound) {
-			queue_remove(delayed, 1);
+			queue_remove(delayed, 1, sizeof(hop));
 			take_step(shard, &hop);
 		} else {
 			return;
@@ -170,7 +170,7 @@ static NEVER_INLINE ps_t decide_before(struct shard *shard, struct node *node, p
 	struct queue *delayed = &shard_switch(shard, shard->dp.node)->delayed;
 	struct slab_cache *memory = &shard->dp.agenda.memory;
 	struct hop *first = (struct hop *)queue_hops(&node->inbox, memory), *hop = first;
-	const struct hop *end = first + queue_count(&node->inbox);
+	const struct hop *end = first + queue_count(&node->inbox, sizeof(*first));
 
 	prefetch_egress(shard, node);
 	for (const struct hop *ahead = first; ahead < end && ahead < first + PREFETCHED; ahead++)
@@ -184,7 +184,7 @@ static NEVER_INLINE ps_t decide_before(struct shard *shard, struct node *node, p
 			memory_prefetch(hop[PREFETCHED].frame);
 		take_step(shard, hop);
 	}
-	queue_remove(&node->inbox, (uint32_t)(hop - first));
+	queue_remove(&node->inbox, (size_t)(hop - first), sizeof(*hop));
 	return ps_min(ps_min(hop->time, queue_hops(delayed, memory)->time), node->events.first);
 }
 

@@ -7,6 +7,8 @@
 #define FIRST_INTERVAL (10 * PS_PER_NS)
 #define FIRST_ROWS 16
 
+#define NO_TIME ((struct time_range){PS_NEVER, 0})
+
 /* The most rows that a report has, if no interval was asked for and if one was. */
 #define USUAL_ROWS 400
 #define MOST_ROWS 100000
@@ -14,6 +16,12 @@
 static uint32_t report_rows(const struct timeline *timeline)
 {
 	return timeline->asked ? MOST_ROWS : USUAL_ROWS;
+}
+
+static void lose_focus(struct timeline *timeline)
+{
+	timeline->present_row = timeline->focus = NO_TIME;
+	timeline->refocus_at = 0;
 }
 
 /* To be called when the rows, the interval or the epoch have changed. The magic number is exact for
@@ -24,7 +32,7 @@ static void set_interval(struct timeline *timeline, ps_t interval)
 	wide_ps first_row = early ? 0 : (wide_ps)timeline->epoch / interval;
 	__int128 end = (__int128)timeline->n_rows * interval - timeline->epoch;
 
-	timeline->present_span = timeline->focus_span = timeline->refocus_after = 0;
+	lose_focus(timeline);
 	timeline->interval = interval;
 	timeline->shift = interval > 1 ? 64 - (unsigned)__builtin_clzll(interval - 1) : 0;
 	timeline->magic = (uint64_t)(((wide_ps)1 << (63 + timeline->shift)) / interval + 1);
@@ -148,6 +156,12 @@ void timeline_send(struct timeline *timeline, size_t stage, ps_t start, ps_t end
 			   end, dequeued);
 }
 
+/* A row may start before the epoch, where its start wraps. */
+static struct time_range range_of(ps_t start, ps_t length)
+{
+	return (struct time_range){start + length < start ? 0 : start, start + length};
+}
+
 /* The multiplication is exact while the span times the interval is within 2 to the power of the
  * shift, and it cannot overflow while the rows are fewer than the bits that are left can count. One
  * row needs none. A quarter of the rows are before `time`, as frames are counted in late. */
@@ -156,34 +170,36 @@ static NEVER_INLINE void refocus(struct timeline *timeline, ps_t time)
 	const uint64_t one = UINT64_C(1) << TIMELINE_FOCUS_SHIFT;
 	ps_t interval = timeline->interval;
 
-	timeline->focus_span = timeline->refocus_after = 0;
+	lose_focus(timeline);
 	if (time >= timeline->end || timeline->epoch + time < 0)
 		return;
 
 	size_t row = timeline->origin + index_of(timeline, time);
-	size_t rows = MAX(MIN(one / interval / interval, UINT64_MAX / one), 1);
+	size_t rows = MAX(MIN(one / interval / interval, INT64_MAX / one), 1);
 	size_t back = MIN(rows / 4, row), count = MIN(rows, timeline->n_rows - row + back);
 
 	timeline->focus_row = row - back;
-	timeline->focus_from = time - into_row(timeline, time) - back * interval;
-	timeline->focus_span = count * interval;
+	timeline->focus_start = time - into_row(timeline, time) - back * interval;
+	timeline->focus = range_of(timeline->focus_start, count * interval);
 	timeline->focus_magic = count > 1 ? (one + interval - 1) / interval : 0;
-	timeline->refocus_after = MIN(count, rows / 2 + 1) * interval;
+	timeline->refocus_at = timeline->focus_start + MIN(count, rows / 2 + 1) * interval;
 }
 
 void timeline_focus(struct timeline *timeline, ps_t from, ps_t to)
 {
-	if (from - timeline->focus_from >= timeline->refocus_after)
+	if (from < timeline->focus.from || from >= timeline->refocus_at)
 		refocus(timeline, from);
-	timeline->present_span = 0;
-	if (!timeline->focus_span)
+	if (!timeline->focus.to)
 		return;
-	timeline->present_row =
-		(from - timeline->focus_from) * timeline->focus_magic >> TIMELINE_FOCUS_SHIFT;
-	timeline->present = timeline->cells + timeline->focus_row + timeline->present_row;
-	timeline->present_from = timeline->focus_from + timeline->present_row * timeline->interval;
-	if (to - timeline->present_from <= timeline->interval)
-		timeline->present_span = timeline->interval;
+
+	size_t row = (from - timeline->focus_start) * timeline->focus_magic >> TIMELINE_FOCUS_SHIFT;
+	struct time_range present =
+		range_of(timeline->focus_start + row * timeline->interval, timeline->interval);
+
+	timeline->present = timeline->cells + timeline->focus_row + row;
+	timeline->focus_bias =
+		-(timeline->focus_start * timeline->focus_magic + (row << TIMELINE_FOCUS_SHIFT));
+	timeline->present_row = to <= present.to ? present : NO_TIME;
 }
 
 /* The bytes that had come by a row's start are rounded down. That depends only on the time, so rows
@@ -214,12 +230,18 @@ static NEVER_INLINE void deliver_anywhere(struct timeline *timeline, ps_t end, p
 
 void timeline_deliver(struct timeline *timeline, ps_t end, ps_t wire, uint32_t bytes)
 {
-	ps_t into = end - timeline->present_from;
+	ps_t start = end - ps_min(end, wire);
 
-	if (into < timeline->present_span && into >= wire)
-		timeline->present->delivered += bytes * TIMELINE_BYTE_PARTS;
-	else
-		deliver_anywhere(timeline, end, wire, bytes);
+	if (start >= timeline->focus.from && start && end < timeline->focus.to) {
+		struct timeline_cell *cell =
+			timeline_focused_cell(timeline, timeline->present, end);
+
+		if (cell == timeline_focused_cell(timeline, timeline->present, start)) {
+			cell->delivered += bytes * TIMELINE_BYTE_PARTS;
+			return;
+		}
+	}
+	deliver_anywhere(timeline, end, wire, bytes);
 }
 
 static wide_ps choose_interval(const struct timeline *const *shards, uint32_t n_shards,

@@ -17,20 +17,24 @@ struct timeline_cell {
 	uint64_t sending, since;
 };
 
+/* An empty one is from PS_NEVER to 0, so that either test alone leaves every time out. */
+struct time_range {
+	ps_t from, to;
+};
+
 struct timeline {
-	/* The rows in focus, around the present round. Nearly all bookings are for them. They start
-	 * at `focus_from` and last `focus_span`, which is 0 if none is in focus. Over so short a
-	 * span the division by the interval is one multiplication by `focus_magic`. */
-	ps_t focus_from, focus_span;
-	uint64_t focus_magic;
-	struct timeline_cell
-		*present;   /* The first stage's cell in the row where the round starts. */
-	size_t present_row; /* Counted from the first in focus. */
-	/* The start and the length of that row, if it holds the whole round. Otherwise the span is
-	 * 0, since a test that fails as often as not costs more than it saves. */
-	ps_t present_from, present_span;
-	size_t focus_row;
-	ps_t refocus_after; /* Counted from `focus_from`. */
+	/* The rows in focus, around the present round. Nearly all bookings are for them. Over so
+	 * short a span the division by the interval is one multiplication: time t is (t *
+	 * `focus_magic` + `focus_bias`) >> TIMELINE_FOCUS_SHIFT rows after the present one. */
+	struct time_range focus;
+	uint64_t focus_magic, focus_bias;
+	/* The first stage's cell in the present row, which is where the round starts. */
+	struct timeline_cell *present;
+	/* That row's time, if it holds the whole round. Otherwise it is empty, since a test that
+	 * fails as often as not costs more than it saves. */
+	struct time_range present_row;
+	size_t focus_row; /* The first in focus. */
+	ps_t focus_start, refocus_at;
 
 	/* Time t of this epoch is in row `origin` + (t + skew) / interval. The division is a
 	 * multiplication by `magic` and a shift. */
@@ -78,24 +82,23 @@ static ALWAYS_INLINE struct timeline_cell *timeline_stage(const struct timeline 
 	return timeline->present + stage * timeline->n_rows;
 }
 
-/* The cell of a time that is `into` the focus, given its stage's in the present row. */
+/* The cell of a time in focus, given its stage's in the present row. */
 static ALWAYS_INLINE struct timeline_cell *
-timeline_focused_cell(const struct timeline *timeline, struct timeline_cell *present, ps_t into)
+timeline_focused_cell(const struct timeline *timeline, struct timeline_cell *present, ps_t time)
 {
-	return present - timeline->present_row +
-	       (into * timeline->focus_magic >> TIMELINE_FOCUS_SHIFT);
+	return present + ((int64_t)(time * timeline->focus_magic + timeline->focus_bias) >>
+			  TIMELINE_FOCUS_SHIFT);
 }
 
-/* As timeline_queue(). */
+/* As timeline_queue(), for a time before the present round's end. */
 static ALWAYS_INLINE void timeline_focused_queue(struct timeline *timeline,
 						 struct timeline_cell *present, ps_t time,
 						 uint32_t bytes)
 {
-	if (__builtin_expect(time - timeline->present_from < timeline->present_span, 1))
+	if (__builtin_expect(time >= timeline->present_row.from, 1))
 		present->queued += bytes;
-	else if (time - timeline->focus_from < timeline->focus_span)
-		timeline_focused_cell(timeline, present, time - timeline->focus_from)->queued +=
-			bytes;
+	else if (__builtin_expect(time >= timeline->focus.from && time < timeline->focus.to, 1))
+		timeline_focused_cell(timeline, present, time)->queued += bytes;
 	else
 		timeline_queue(timeline, time, bytes);
 }
@@ -117,19 +120,15 @@ static ALWAYS_INLINE bool timeline_focused_send(const struct timeline *timeline,
 						struct timeline_cell *present, ps_t start, ps_t end,
 						uint64_t dequeued)
 {
-	if (__builtin_expect(end - timeline->present_from < timeline->present_span, 1)) {
+	if (__builtin_expect(end < timeline->present_row.to, 1)) {
 		present->queued -= dequeued;
 		present->since -= end - start;
 		return true;
 	}
-
-	ps_t from = timeline->focus_from;
-
-	if (__builtin_expect(end - from >= timeline->focus_span, 0))
+	if (__builtin_expect(end >= timeline->focus.to, 0))
 		return false;
-	timeline_book_send(timeline_focused_cell(timeline, present, start - from),
-			   timeline_focused_cell(timeline, present, end - from), start, end,
-			   dequeued);
+	timeline_book_send(timeline_focused_cell(timeline, present, start),
+			   timeline_focused_cell(timeline, present, end), start, end, dequeued);
 	return true;
 }
 

@@ -7,8 +7,7 @@ void send_log_add(struct send_log *log, const struct frame *frame, ps_t now,
 {
 	struct logged_start *start = queue_append(&log->starts, sizeof(*start), memory);
 
-	if (start)
-		*start = (struct logged_start){now, frame->sequence, roce_sport(frame), false};
+	*start = (struct logged_start){now, frame->sequence, roce_sport(frame), false};
 }
 
 void send_log_note_ack(struct send_log *log, ps_t time)
@@ -20,26 +19,25 @@ void send_log_note_ack(struct send_log *log, ps_t time)
 bool send_log_take_lost(struct send_log *log, const struct scoreboard *board,
 			struct logged_start *lost)
 {
-	const struct logged_start *starts = log->starts.items;
-	uint32_t at = log->starts.head;
+	const struct logged_start *first = queue_begin(&log->starts), *at = first;
+	const struct logged_start *end = queue_end(&log->starts);
 
-	while (at < log->starts.tail &&
-	       (starts[at].trimmed ||
-		scoreboard_has_come(board, sequence_near(starts[at].sequence, board->acked))))
+	while (at < end && (at->trimmed ||
+			    scoreboard_has_come(board, sequence_near(at->sequence, board->acked))))
 		at++;
 
-	bool found = at < log->starts.tail && starts[at].time + send_log_slack(log) < log->newest;
+	bool found = at < end && at->time + send_log_slack(log) < log->newest;
 
 	if (found)
-		*lost = starts[at];
-	queue_remove(&log->starts, at + found - log->starts.head);
+		*lost = *at;
+	queue_remove(&log->starts, (size_t)(at - first) + found, sizeof(*at));
 	return found;
 }
 
 bool send_log_take_trimmed(struct send_log *log, const struct frame *nack)
 {
-	struct logged_start *starts = log->starts.items;
-	uint32_t low = log->starts.head, high = log->starts.tail;
+	struct logged_start *starts = queue_begin(&log->starts);
+	uint32_t count = queue_count(&log->starts, sizeof(*starts)), low = 0, high = count;
 
 	while (low < high) {
 		uint32_t middle = low + (high - low) / 2;
@@ -50,7 +48,7 @@ bool send_log_take_trimmed(struct send_log *log, const struct frame *nack)
 			high = middle;
 	}
 	/* A host with several links may start several frames at one instant. */
-	for (; low < log->starts.tail && starts[low].time == nack->sent_at; low++) {
+	for (; low < count && starts[low].time == nack->sent_at; low++) {
 		if (starts[low].sequence == nack->cause) {
 			starts[low].trimmed = true;
 			return true;
@@ -61,8 +59,5 @@ bool send_log_take_trimmed(struct send_log *log, const struct frame *nack)
 
 void send_log_clear(struct send_log *log, struct slab_cache *memory)
 {
-	if (log->starts.items)
-		slab_put(memory, log->starts.items,
-			 (log->starts.capacity + (size_t)1) * sizeof(struct logged_start));
-	log->starts = (struct queue){0};
+	queue_release(&log->starts, sizeof(struct logged_start), memory);
 }
