@@ -56,7 +56,8 @@ void queue_release(struct queue *queue, size_t size, struct slab_cache *memory)
 	*queue = (struct queue){0};
 }
 
-/* A hop that belongs far from the tail is left there, and so is each after it, for one sort. */
+/* A hop that belongs far from the tail stops short, and those after it stay at the tail, for one
+ * sort. */
 NEVER_INLINE void queue_place_hop(struct queue *queue, const struct hop *hop,
 				  struct slab_cache *memory)
 {
@@ -66,14 +67,14 @@ NEVER_INLINE void queue_place_hop(struct queue *queue, const struct hop *hop,
 	struct hop *first = queue_begin(queue), *place = queue_end(queue);
 	unsigned __int128 key = queue_key((const char *)hop);
 
-	if (queue->ordered < queue->tail ||
-	    (place - first > QUEUE_MOST_INSERTED &&
-	     key < queue_key((const char *)(place - QUEUE_MOST_INSERTED)))) {
-		queue->ordered = MIN(queue->ordered, queue->tail);
-	} else {
-		queue->ordered = QUEUE_IN_ORDER;
-		for (; place > first && key < queue_key((const char *)(place - 1)); place--)
+	if (queue->ordered >= queue->tail) {
+		const struct hop *furthest = place - MIN(place - first, QUEUE_MOST_INSERTED);
+
+		for (; place > furthest && key < queue_key((const char *)(place - 1)); place--)
 			*place = place[-1];
+		queue->ordered = place > first && place == furthest
+					 ? (uint32_t)((char *)place - queue->items)
+					 : QUEUE_IN_ORDER;
 	}
 	*place = *hop;
 	queue->tail += sizeof(*hop);

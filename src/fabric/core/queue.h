@@ -85,16 +85,23 @@ static ALWAYS_INLINE void queue_prefetch_tail(const struct queue *queue)
 	memory_prefetch(queue_end(queue));
 }
 
-/* Starts to fetch the first lines of a queue, and its tail. A line that is fetched and not used
- * costs about as much as one that is waited for. */
+/* Starts to fetch some lines of a queue, from `skipped` bytes after its front. None is past the
+ * tail: a line that is fetched and not used costs about as much as one that is waited for. */
+static ALWAYS_INLINE void queue_prefetch_part(const struct queue *queue, size_t skipped,
+					      unsigned lines)
+{
+	const char *from = (char *)queue_begin(queue) + skipped, *end = queue_end(queue);
+
+	memory_prefetch(from);
+	for (size_t i = 1; i < lines; i++)
+		memory_prefetch(MIN(from + i * CACHE_LINE, end));
+}
+
+/* The same for its first lines, and its tail. */
 static ALWAYS_INLINE void queue_prefetch(const struct queue *queue, unsigned lines)
 {
-	const char *begin = queue_begin(queue), *end = queue_end(queue);
-
-	memory_prefetch(begin);
-	for (size_t i = 1; i < lines; i++)
-		memory_prefetch(MIN(begin + i * CACHE_LINE, end));
-	memory_prefetch(end);
+	queue_prefetch_part(queue, 0, lines);
+	queue_prefetch_tail(queue);
 }
 
 /* Both kinds of item begin with a time, and a number that settles ties. */

@@ -134,6 +134,8 @@ static ALWAYS_INLINE void prefetch_ports(struct datapath *dp, struct variant var
 
 		memory_prefetch(&links->lanes[far * n_lanes + i]);
 		queue_prefetch(&lane->frames, QUEUE_ROUND_LINES);
+		queue_prefetch_part(&lane->frames, lane->n_joined * sizeof(struct hop),
+				    QUEUE_ROUND_LINES - 1);
 		queue_prefetch(&lane->feedback, 1);
 	}
 	if (!variant.plain && links->switches_decide) {

@@ -34,6 +34,8 @@ struct model {
 	struct routes *routes; /* NULL if the run's will do. */
 	struct routers *routers;
 	double *bits; /* By port. */
+	/* By port, while flows are split. Looking each up in the graph would miss the cache. */
+	const uint32_t *far_nodes;
 	bool all_routed;
 	uint64_t steps;
 };
@@ -102,19 +104,20 @@ static void split_at(struct model *model, uint32_t node, uint32_t dst, double bi
 		     struct wave *next)
 {
 	struct members members = routers_members(model->routers, node, dst);
+	uint32_t first_port = model->topo.nodes[node].first_port;
+	double share = bits / MAX(members.count, 1);
 
 	model->all_routed &= members.count > 0;
 	model->steps += members.count;
 	for (uint32_t i = 0; i < members.count; i++) {
-		uint32_t port = model->topo.nodes[node].first_port + members.ports[i];
-		uint32_t far = topo_far_node(&model->topo, port);
+		uint32_t port = first_port + members.ports[i], far = model->far_nodes[port];
 
 		if (topo_is_host(&model->topo, far))
 			continue;
-		model->bits[port] += bits / members.count;
+		model->bits[port] += share;
 		if (next->bits[far] == 0)
 			next->nodes[next->count++] = far;
-		next->bits[far] += bits / members.count;
+		next->bits[far] += share;
 	}
 }
 
@@ -209,11 +212,15 @@ static bool spread_evenly(struct model *model)
 	struct grouped_flow *order = calloc(counters->n_flows, sizeof(*order));
 	double *bits = calloc(2 * n_nodes, sizeof(*bits));
 	uint32_t *nodes = calloc(2 * n_nodes, sizeof(*nodes));
-	bool ok = order && bits && nodes;
+	uint32_t *far_nodes = calloc(model->topo.n_ports, sizeof(*far_nodes));
+	bool ok = order && bits && nodes && far_nodes;
 
 	if (ok) {
 		size_t count = 0;
 
+		for (uint32_t port = 0; port < model->topo.n_ports; port++)
+			far_nodes[port] = topo_far_node(&model->topo, port);
+		model->far_nodes = far_nodes;
 		for (uint32_t i = 0; i < counters->n_flows; i++) {
 			const struct flow_record *flow = &counters->flows[i];
 
@@ -232,6 +239,7 @@ static bool spread_evenly(struct model *model)
 	free(order);
 	free(bits);
 	free(nodes);
+	free(far_nodes);
 	return ok;
 }
 
