@@ -75,10 +75,8 @@ static void recall_parked(const struct links *links, const struct event_heap *pa
 
 		if (parked->items[i].rank != PARKED_POSTING)
 			continue;
-		forget_path(links, &posting->hop, posting->kind == POSTING_QUEUE);
-		if (posting->kind == POSTING_QUEUE)
-			posting->target = links->topo->ports[posting->target].node;
-		posting->kind = POSTING_INBOX;
+		forget_path(links, &posting->hop, posting->step != 0);
+		posting->step = 0;
 	}
 }
 

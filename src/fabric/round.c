@@ -21,6 +21,7 @@ static void unpark(struct datapath *dp, struct side *side, ps_t end)
 
 		if (entry.rank == PARKED_POSTING) {
 			datapath_accept(dp, entry.posting, PS_NEVER);
+			datapath_flush(dp);
 			slab_put(&agenda->memory, entry.posting, sizeof(*entry.posting));
 		} else if (agenda->parked_at[entry.value] == entry.time) {
 			agenda->parked_at[entry.value] = 0;
@@ -50,8 +51,7 @@ static void run_side(struct shard *shard, struct side *side, ps_t end)
 
 		ps_t next = dp->node < n_hosts ? host_visit(shard, end) : switch_visit(shard, end);
 
-		if (dp->handovers.tail + dp->replies.tail >= DATAPATH_BATCH)
-			datapath_flush(dp);
+		datapath_flush_batch(dp);
 		if (next < soon) {
 			agenda_list(agenda, dp->node, next);
 			side->next = ps_min(side->next, next);
@@ -127,11 +127,9 @@ void shard_accept(struct shard *shard, const struct posting *postings, size_t co
 {
 	ps_t soon = shard->dp.round_start + NEAR_STRIDES * shard->network->stride;
 
-	for (size_t i = 0; i < MIN(count, POSTINGS_AHEAD); i++)
-		prefetch_posting(&shard->dp, &postings[i]);
 	for (size_t i = 0; i < count; i++) {
-		if (i + POSTINGS_AHEAD < count)
-			prefetch_posting(&shard->dp, &postings[i + POSTINGS_AHEAD]);
 		datapath_accept(&shard->dp, &postings[i], soon);
+		datapath_flush_batch(&shard->dp);
 	}
+	datapath_flush(&shard->dp);
 }

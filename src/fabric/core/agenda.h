@@ -27,8 +27,7 @@ struct node {
 static_assert(sizeof(struct node) == CACHE_LINE, "a visit touches one line");
 
 enum posting_kind {
-	POSTING_QUEUE,	  /* A hop for one lane of the port `target`. */
-	POSTING_INBOX,	  /* A hop for the inbox of the node `target`. */
+	POSTING_HOP,	  /* For the node `target`. */
 	POSTING_FEEDBACK, /* For one lane of the port `target`. */
 	POSTING_EVENT,	  /* For the node `target`. */
 };
@@ -42,6 +41,7 @@ struct posting {
 		struct event event;
 	};
 	uint32_t target;
+	uint16_t step; /* A hop's port at its node, counted from 1, or 0 for the inbox. */
 	uint8_t kind, lane;
 };
 
@@ -100,10 +100,16 @@ void agenda_park(struct agenda *agenda, uint32_t number, ps_t time);
  * otherwise lie in the way of every frame that comes sooner by a short one. */
 void agenda_park_posting(struct agenda *agenda, unsigned side, const struct posting *posting);
 
-static inline void agenda_post(struct agenda *agenda, uint32_t shard, struct posting posting)
+/* Returns where to write a posting for a shard. If memory runs out the posting is lost, and the
+ * agenda has failed. */
+static inline struct posting *agenda_post(struct agenda *agenda, uint32_t shard)
 {
-	if (!array_push(&agenda->outboxes[shard], posting))
-		agenda->failed = true;
+	posting_list *outbox = &agenda->outboxes[shard];
+
+	if (array_push(outbox, (struct posting){0}))
+		return &outbox->items[outbox->count - 1];
+	agenda->failed = true;
+	return (struct posting *)agenda->memory.scrap;
 }
 
 /* Gives an event to any node. During a round, it must come after the round. */

@@ -6,7 +6,7 @@
 #include "fabric/stats/flow_paths.h"
 
 /* How many bytes of frames and feedback are gathered before they are written into their queues. */
-#define DATAPATH_BATCH 4096
+#define DATAPATH_BATCH 8192
 
 /* A busy lane takes about 700 bytes of cache. */
 #define LANES_IN_CACHE 1024
@@ -86,7 +86,8 @@ static inline uint8_t datapath_first_flag(const struct datapath *dp, const struc
 		       : 0;
 }
 
-/* Takes in a posting for this shard. A frame that is not due before `soon` is parked. */
+/* Takes in a posting for this shard, which is in its queue after the next flush. A frame that is
+ * not due before `soon` is parked. */
 void datapath_accept(struct datapath *dp, const struct posting *posting, ps_t soon);
 
 /* Returns where to write a frame that goes by a `posted` link, to a lane of the far node's port
@@ -101,22 +102,33 @@ void datapath_post_feedback(struct datapath *dp, const struct peer *peer, uint32
 /* Writes the handovers and replies into their queues, and parks the frames of long links. */
 void datapath_flush(struct datapath *dp);
 
+/* The same, but only once they are a batch. */
+static inline void datapath_flush_batch(struct datapath *dp)
+{
+	if (dp->handovers.tail + dp->replies.tail >= DATAPATH_BATCH)
+		datapath_flush(dp);
+}
+
+/* Sends feedback to a lane of this shard. */
+static ALWAYS_INLINE void datapath_reply(struct datapath *dp, struct lane *lane,
+					 struct feedback feedback)
+{
+	struct reply *reply = queue_append(&dp->replies, sizeof(*reply), &dp->agenda.memory);
+
+	*reply = (struct reply){feedback, lane};
+	memory_prefetch(lane);
+}
+
 /* Sends feedback to the sender of the link that ends at `in_port`. */
 static ALWAYS_INLINE void datapath_feed_back(struct datapath *dp, uint32_t in_port, uint32_t lane,
 					     uint32_t n_lanes, struct feedback feedback)
 {
 	const struct peer *peer = &dp->links.peers[in_port];
 
-	if (__builtin_expect(peer->shard != dp->agenda.shard, 0)) {
+	if (__builtin_expect(peer->shard != dp->agenda.shard, 0))
 		datapath_post_feedback(dp, peer, lane, feedback);
-		return;
-	}
-
-	struct reply *reply = queue_append(&dp->replies, sizeof(*reply), &dp->agenda.memory);
-
-	reply->feedback = feedback;
-	reply->lane = &dp->links.lanes[(size_t)peer->port * n_lanes + lane];
-	memory_prefetch(reply->lane);
+	else
+		datapath_reply(dp, &dp->links.lanes[(size_t)peer->port * n_lanes + lane], feedback);
 }
 
 /* Returns where to write a frame that is for a lane of one of this shard's ports. The caller must

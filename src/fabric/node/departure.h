@@ -48,14 +48,13 @@ static ALWAYS_INLINE void departure_deliver(struct shard *shard, const struct ho
 	struct frame *frame = hop->frame;
 	uint32_t src = frame_source(frame), n_hosts = network->topo->n_hosts;
 	uint32_t bytes = framing_wire_bytes((enum framing)kind->framing, hop->length);
-	bool from_far = src >= network->first_far_host;
+	uint32_t first_far = network->first_far_host;
 
 	tally->frames.delivered++;
 	timeline_deliver(&tally->timeline, arrival, departure_wire_time(shard, hop, arrival),
 			 bytes);
-	if (src < n_hosts && frame->dst < n_hosts && !kind->scale_up)
-		tally->frames.crossed_wire_bytes[from_far] +=
-			from_far != (frame->dst >= network->first_far_host) ? bytes : 0;
+	if (MAX(src, frame->dst) < n_hosts && !kind->scale_up)
+		tally->frames.wire_bytes[src >= first_far][frame->dst >= first_far] += bytes;
 	if (!(frame->flags & (FRAME_CONTROL | FRAME_WARMUP | FRAME_TRIMMED)))
 		tally_add_latency(tally, frame->job, hop->time - frame->sent_at);
 	buffer_free(shard, hop, hop->time, free_at);

@@ -57,17 +57,6 @@ static inline void prefetch_egress(const struct shard *shard, const struct node 
 		queue_prefetch_tail(&lanes[i].frames);
 }
 
-/* How many postings ahead of the one that is taken in their lanes are fetched. */
-#define POSTINGS_AHEAD 16
-
-static ALWAYS_INLINE void prefetch_posting(const struct datapath *dp, const struct posting *posting)
-{
-	if (posting->kind != POSTING_QUEUE && posting->kind != POSTING_FEEDBACK)
-		return;
-	memory_prefetch(links_lane(&dp->links, posting->target, posting->lane));
-	memory_prefetch(&dp->links.topo->ports[posting->target]);
-}
-
 /* Lists the busy ports of the switches among `count` nodes, for their visits to fetch ahead. */
 static inline void prefetch_list_senders(struct datapath *dp, const uint32_t *nodes, uint32_t count)
 {

@@ -80,7 +80,7 @@ void tally_add_frames(const struct tally *tally, struct counters *counters)
 	counters->delivered += tally->frames.delivered;
 	counters->reordered += tally->frames.reordered;
 	for (unsigned side = 0; side < 2; side++)
-		counters->crossed_wire_bytes[side] += tally->frames.crossed_wire_bytes[side];
+		counters->crossed_wire_bytes[side] += tally->frames.wire_bytes[side][!side];
 	for (unsigned reason = 0; reason < DROP_REASONS; reason++)
 		counters->drops[reason] += tally->frames.drops[reason];
 }

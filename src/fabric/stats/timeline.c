@@ -232,7 +232,11 @@ void timeline_deliver(struct timeline *timeline, ps_t end, ps_t wire, uint32_t b
 {
 	ps_t start = end - ps_min(end, wire);
 
-	if (start >= timeline->focus.from && start && end < timeline->focus.to) {
+	if (start > timeline->present_row.from && end < timeline->present_row.to) {
+		timeline->present->delivered += bytes * TIMELINE_BYTE_PARTS;
+		return;
+	}
+	if (start > timeline->focus.from && end < timeline->focus.to) {
 		struct timeline_cell *cell =
 			timeline_focused_cell(timeline, timeline->present, end);
 
