@@ -125,7 +125,7 @@ static bool run_round(struct engine *engine)
 {
 	bool failed = false;
 
-	/* A shard that is alone posts nothing. */
+	/* A shard that is alone has nothing to exchange. */
 	if (engine->n_workers == 1) {
 		shard_run(engine->workers->shard, &engine->round);
 		return !shard_failed(engine->workers->shard);

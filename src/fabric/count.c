@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "fabric/link/scheduler.h"
+#include "fabric/link/port_counters.h"
 #include "fabric/state.h"
 #include "fabric/stats/unreachable.h"
 
@@ -37,34 +37,6 @@ static wide_ps find_last_activity(const struct fabric *fabric, wide_ps elapsed, 
 	return elapsed;
 }
 
-static struct link_counters read_port(struct fabric *fabric, uint32_t number, ps_t elapsed,
-				      ps_t end)
-{
-	struct datapath *dp = &fabric->shards->dp;
-	const struct port *port = &dp->links.ports[number];
-
-	port_join_before(dp, number, end);
-	if (end && port->kind->pause_delay)
-		port_read_feedback(dp, number, end - 1);
-
-	struct link_counters link = {
-		.packets = port->packets,
-		.bytes = port->bytes,
-		.flows = dp->links.extras[number].flows,
-		.peak_queue_bytes = port->peak_queue_bytes,
-		.counts = dp->links.counts[number],
-		.busy = port->busy,
-		.stalled =
-			port->stalled + elapsed - ps_min(elapsed, port_waiting_since(dp, number)),
-	};
-
-	if (dp->links.shares)
-		link.starved = scheduler_starved(&dp->links, number, &link.starved_vc);
-	/* The far end is where a frame is found to be lost. */
-	link.lost = port->kind->faults ? dp->links.counts[dp->links.peers[number].port].lost : 0;
-	return link;
-}
-
 /* The part of the time from `start` to `end` that is after `elapsed`. */
 static ps_t beyond(ps_t start, ps_t end, ps_t elapsed)
 {
@@ -92,7 +64,7 @@ static void count_links(struct fabric *fabric, wide_ps wide_end, struct counters
 	ps_t elapsed = fabric_in_epoch(fabric, wide_elapsed);
 
 	for (uint32_t i = 0; i < topo->n_ports; i++) {
-		counters->links[i] = read_port(fabric, i, elapsed, end);
+		counters->links[i] = port_counters_read(&fabric->shards->dp, i, elapsed, end);
 		counters->links[i].down =
 			counters->has_faults &&
 			faults_link_was_down(fabric->faults, topo->ports[i].link, last_activity);
@@ -265,29 +237,6 @@ uint64_t fabric_delivered(const struct fabric *fabric)
 	return delivered;
 }
 
-/* The port keeps its count of the frames on its link, which are reported once they arrive. */
-static void reset_port(struct datapath *dp, uint32_t number, const struct link_counters *counted,
-		       ps_t now)
-{
-	struct port *port = &dp->links.ports[number];
-	const struct link_faults *far = dp->links.ports[dp->links.peers[number].port].kind->faults;
-	bool sending = port->idle_at > ps_max(now, far ? far->broken_until : 0);
-
-	port->packets -= counted->packets;
-	port->bytes -= counted->bytes;
-	port->busy = sending ? port->idle_at - now : 0;
-	port->stalled = 0;
-	port->peak_queue_bytes = port->queued_bytes;
-	dp->links.extras[number].flows -= (uint32_t)counted->flows;
-	dp->links.counts[number] = (struct link_counts){0};
-	if (dp->links.shares)
-		scheduler_reset(&dp->links, number);
-	timeline_queue(&dp->tally.timeline, now, (int64_t)port->queued_bytes);
-	if (sending)
-		timeline_send(&dp->tally.timeline, port->kind->stage, now, port->idle_at, 0);
-	port->idle_at = ps_max(port->idle_at, now);
-}
-
 bool fabric_reset(struct fabric *fabric, wide_ps now, struct error *error)
 {
 	struct counters counted;
@@ -302,7 +251,8 @@ bool fabric_reset(struct fabric *fabric, wide_ps now, struct error *error)
 		number_set_clear(&shard->unreachable);
 	}
 	for (uint32_t i = 0; i < fabric->network.topo->n_ports; i++)
-		reset_port(&fabric->shards->dp, i, &counted.links[i], fabric_in_epoch(fabric, now));
+		port_counters_reset(&fabric->shards->dp, i, &counted.links[i],
+				    fabric_in_epoch(fabric, now));
 	for (uint32_t i = 0; fabric->network.pools && i < fabric->network.topo->n_switches; i++)
 		pool_reset(&fabric->network.pools[i]);
 	if (fabric->flow_paths)

@@ -1,12 +1,10 @@
 /* Back-pressure between the fabric's hosts and what lies outside it. */
 #include <sys/param.h>
 
+#include "fabric/link/flow_control.h"
 #include "fabric/node/watchdog.h"
 #include "fabric/state.h"
 #include "fabric/transport/flow.h"
-
-/* A lane is held by taking this from its credit, which is more than any has. */
-#define HELD_CREDIT (INT64_C(1) << 62) /* A pause frame and a storm may each take it. */
 
 uint64_t fabric_host_backlog(const struct fabric *fabric, uint32_t job, uint32_t host, uint32_t vc)
 {
@@ -34,13 +32,10 @@ static void wake(struct datapath *dp, uint32_t node, uint32_t port, ps_t now)
 
 static void hold_lane(struct shard *shard, uint32_t port, uint32_t lane, bool held, ps_t now)
 {
-	const struct links *links = &shard->dp.links;
+	struct lane_ref ref = {&shard->dp.links, port, lane};
 
-	links_lane(links, port, lane)->credit += held ? -HELD_CREDIT : HELD_CREDIT;
-	if (!links->topo->watchdog || links->ports[port].kind->lane_flow[lane] != FLOW_PFC)
-		return;
-	links_count_pause(links, port, lane, held ? 1 : -1, now);
-	if (held)
+	flow_control_hold(ref, held, now);
+	if (held && flow_control_is_watched(ref))
 		watchdog_start(shard, port, lane, now);
 }
 

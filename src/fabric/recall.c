@@ -26,25 +26,19 @@ static void forget_paths(const struct links *links, struct queue *queue)
 }
 
 /* The frames that have yet to join a switch's lane go to its inbox. */
-static void recall_lane(struct datapath *dp, uint32_t port, uint32_t number)
+static void recall_lane(struct datapath *dp, uint32_t port, uint32_t lane)
 {
-	const struct links *links = &dp->links;
-	uint32_t node = links->topo->ports[port].node;
-	struct lane *lane = links_lane(links, port, number);
-	struct backlog *backlog = &links->backlogs[lane_index(links, port, number)];
-	struct hop *hops = queue_begin(&lane->frames);
-	uint32_t count = queue_count(&lane->frames, sizeof(*hops));
+	uint32_t node = dp->links.topo->ports[port].node;
+	struct queue *inbox = &dp->agenda.nodes[node].inbox;
+	uint32_t before = queue_count(inbox, sizeof(struct hop));
 
-	for (uint32_t i = 0; i < lane->n_joined; i++) {
-		backlog->bytes += hops[i].length;
-		backlog->cost += link_cost(links->ports[port].kind, hops[i].length);
+	port_recall(dp, port, lane, inbox);
+	for (uint32_t i = before; i < queue_count(inbox, sizeof(struct hop)); i++) {
+		struct hop *hop = (struct hop *)queue_begin(inbox) + i;
+
+		forget_path(&dp->links, hop, 1);
+		agenda_park(&dp->agenda, node, hop->time);
 	}
-	for (uint32_t i = lane->n_joined; i < count; i++) {
-		forget_path(links, &hops[i], 1);
-		queue_push_hop(&dp->agenda.nodes[node].inbox, &hops[i], &dp->agenda.memory);
-		agenda_park(&dp->agenda, node, hops[i].time);
-	}
-	queue_keep_front(&lane->frames, lane->n_joined, sizeof(*hops));
 }
 
 static void recall_node(struct fabric *fabric, uint32_t number, ps_t now)

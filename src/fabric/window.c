@@ -2,6 +2,7 @@
 #include "fabric/link/deadlock.h"
 #include "fabric/node/buffer.h"
 #include "fabric/node/line.h"
+#include "fabric/node/watchdog.h"
 #include "fabric/recall.h"
 
 #define DEADLOCK_CHECK_PERIOD (100 * PS_PER_US)
@@ -166,21 +167,6 @@ wide_ps fabric_epoch(const struct fabric *fabric)
 	return fabric->epoch;
 }
 
-static void forget_pauses(struct network *network, uint32_t port)
-{
-	const struct links *links = &network->links;
-
-	for (uint32_t lane = 0; links->ports[port].kind->pause_delay && lane < links->n_lanes;
-	     lane++) {
-		size_t index = lane_index(links, port, lane);
-
-		pfc_restore(&links->pfc[index], network->topo, END_OF_EPOCH);
-		links->pfc[index].changed_at = links->pfc[index].open_until = 0;
-		if (network->watched_until)
-			network->watched_until[index] = network->checks_at[index] = 0;
-	}
-}
-
 /* Leaves no time of the old epoch in the ports and switches of an empty fabric. */
 static void forget_times(struct fabric *fabric)
 {
@@ -190,15 +176,9 @@ static void forget_times(struct fabric *fabric)
 	for (uint32_t node = links->topo->n_hosts; node < links->topo->n_nodes; node++)
 		buffer_settle(shard, node, END_OF_EPOCH);
 	datapath_flush(&shard->dp);
-	for (uint32_t number = 0; number < links->topo->n_ports; number++) {
-		struct port *port = &links->ports[number];
-
-		port_read_feedback(&shard->dp, number, END_OF_EPOCH);
-		port->idle_at = 0;
-		forget_pauses(&fabric->network, number);
-		if (port->kind->faults && !port->kind->down)
-			port->kind->faults->broken_until = 0;
-	}
+	for (uint32_t port = 0; port < links->topo->n_ports; port++)
+		port_forget_times(&shard->dp, port, END_OF_EPOCH);
+	watchdog_forget_times(&fabric->network);
 }
 
 bool fabric_move_epoch(struct fabric *fabric, wide_ps epoch)

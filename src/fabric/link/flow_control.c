@@ -31,10 +31,11 @@ static ps_t heard_at(const struct link_kind *kind, ps_t time)
 	return time == PS_NEVER ? PS_NEVER : time + kind->pause_delay;
 }
 
-/* More than a lane can ever send. */
+/* More than a lane can ever send. A lane is held by taking this from its credit, as a pause frame
+ * and a storm may each do. */
 #define CREDIT_UNLIMITED (INT64_C(1) << 62)
 
-/* No flow control: a lane is short of credit only while fabric_hold_host() holds it. */
+/* No flow control: a lane is short of credit only while flow_control_hold() holds it. */
 
 static int64_t unlimited_credit(const struct link_kind *kind)
 {
@@ -229,6 +230,25 @@ static bool replayed_is_held(struct lane_ref ref, uint32_t cost, uint64_t held, 
 /* PFC, signalled. The far switch keeps the buffer, and its feedback is pauses and resumes. `credit`
  * stays below 0, so that the port goes by `open_until` alone. */
 
+/* Ends a storm if the lane has had no pause for long enough by `now`. */
+static void restore(struct lane_ref ref, ps_t now)
+{
+	struct pfc_state *pfc = pfc_of(ref);
+
+	pfc->in_storm &= pfc->paused || now < pfc->changed_at + ref.links->topo->restore;
+}
+
+/* A pause, if `change` is 1, or a resume, if it is -1, takes effect. */
+static void count_pause(struct lane_ref ref, int32_t change, ps_t now)
+{
+	struct pfc_state *pfc = pfc_of(ref);
+
+	restore(ref, now);
+	if (!pfc->paused || !(pfc->paused + change))
+		pfc->changed_at = now;
+	pfc->paused += change;
+}
+
 static ps_t signalled_opens_at(struct lane_ref ref, uint32_t cost, ps_t now, ps_t through)
 {
 	const struct link_kind *kind = kind_of(ref);
@@ -238,8 +258,7 @@ static ps_t signalled_opens_at(struct lane_ref ref, uint32_t cost, ps_t now, ps_
 	(void)cost;
 	for (;;) {
 		for (; next->time < heard_before(kind, now); next++) {
-			links_count_pause(ref.links, ref.port, ref.lane, next->amount,
-					  heard_at(kind, next->time));
+			count_pause(ref, next->amount, heard_at(kind, next->time));
 			ref.links->counts[ref.port].pauses += next->amount > 0;
 		}
 		if (!pfc_of(ref)->paused) {
@@ -312,4 +331,48 @@ const struct flow_control_ops flow_controls[] = {
 void flow_control_catch_up(struct lane_ref ref, ps_t now)
 {
 	flow_controls[kind_of(ref)->controls[ref.lane]].catch_up(ref, now);
+}
+
+void flow_control_hold(struct lane_ref ref, bool held, ps_t now)
+{
+	lane_of(ref)->credit += held ? -CREDIT_UNLIMITED : CREDIT_UNLIMITED;
+	if (flow_control_is_watched(ref))
+		count_pause(ref, held ? 1 : -1, now);
+}
+
+bool flow_control_is_watched(struct lane_ref ref)
+{
+	return ref.links->topo->watchdog && kind_of(ref)->lane_flow[ref.lane] == FLOW_PFC;
+}
+
+bool flow_control_in_storm(struct lane_ref ref, ps_t now)
+{
+	if (!pfc_of(ref)->in_storm)
+		return false;
+	flow_control_catch_up(ref, now);
+	restore(ref, now);
+	return pfc_of(ref)->in_storm;
+}
+
+ps_t flow_control_paused_since(struct lane_ref ref, ps_t now)
+{
+	const struct pfc_state *pfc = pfc_of(ref);
+
+	flow_control_catch_up(ref, now);
+	return pfc->paused && !pfc->in_storm ? pfc->changed_at : PS_NEVER;
+}
+
+void flow_control_begin_storm(struct lane_ref ref)
+{
+	pfc_of(ref)->in_storm = true;
+	ref.links->counts[ref.port].storms++;
+}
+
+void flow_control_forget_times(struct lane_ref ref, ps_t end)
+{
+	flow_control_catch_up(ref, end);
+	if (!kind_of(ref)->pause_delay)
+		return;
+	restore(ref, end);
+	pfc_of(ref)->changed_at = pfc_of(ref)->open_until = 0;
 }

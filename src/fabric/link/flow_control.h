@@ -36,6 +36,23 @@ extern const struct flow_control_ops flow_controls[];
 /* Reads all of a lane's feedback up to `now`. The port must start no frame before that. */
 void flow_control_catch_up(struct lane_ref ref, ps_t now);
 
+/* The host at the far end pauses a lane from `now`, or lets it go. */
+void flow_control_hold(struct lane_ref ref, bool held, ps_t now);
+
+/* Whether a watchdog times the lane's pauses. The next three are for a lane that it does, and read
+ * feedback as flow_control_catch_up() does. */
+bool flow_control_is_watched(struct lane_ref ref);
+
+/* Since when the lane has been paused without a break. PS_NEVER if it is not, or is in a storm. */
+ps_t flow_control_paused_since(struct lane_ref ref, ps_t now);
+
+/* A storm lasts until the lane has had no pause for the fabric's `restore`. */
+void flow_control_begin_storm(struct lane_ref ref);
+bool flow_control_in_storm(struct lane_ref ref, ps_t now);
+
+/* For a new epoch. The old one's times are all before `end`. */
+void flow_control_forget_times(struct lane_ref ref, ps_t end);
+
 /* By `now` the sender has heard of all that the far buffer did before this time. */
 static inline ps_t flow_control_heard_before(const struct link_kind *kind, ps_t now)
 {

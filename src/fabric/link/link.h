@@ -135,7 +135,7 @@ struct pfc_state {
 	uint64_t arriving_bytes;
 	uint64_t level;
 	int32_t paused;	 /* Pauses less resumes. */
-	bool in_storm;	 /* The watchdog drops its frames, unless pfc_restore() finds otherwise. */
+	bool in_storm;	 /* As of the last look: see flow_control_in_storm(). */
 	ps_t changed_at; /* When it last paused or resumed. */
 };
 
@@ -242,24 +242,6 @@ static inline struct lane *links_lane(const struct links *links, uint32_t port, 
 static inline uint64_t links_lanes_of(const struct links *links, uint32_t channel)
 {
 	return (links->layer_bits ? UINT64_C(3) : 1) << (channel << links->layer_bits);
-}
-
-/* Ends a storm if the lane has had no pause for long enough by `now`. */
-static inline void pfc_restore(struct pfc_state *pfc, const struct topo *topo, ps_t now)
-{
-	pfc->in_storm &= pfc->paused || now < pfc->changed_at + topo->restore;
-}
-
-/* A pause, if `change` is 1, or a resume, if it is -1, takes effect. */
-static inline void links_count_pause(const struct links *links, uint32_t port, uint32_t lane,
-				     int32_t change, ps_t now)
-{
-	struct pfc_state *pfc = &links->pfc[lane_index(links, port, lane)];
-
-	pfc_restore(pfc, links->topo, now);
-	if (!pfc->paused || !(pfc->paused + change))
-		pfc->changed_at = now;
-	pfc->paused += change;
 }
 
 static inline uint8_t link_hop_flags(const struct link_kind *kind, uint32_t lane)

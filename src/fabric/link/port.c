@@ -267,6 +267,31 @@ void port_end_wait(struct datapath *dp, uint32_t number, ps_t now)
 	port->idle_at = now;
 }
 
+void port_forget_times(struct datapath *dp, uint32_t number, ps_t end)
+{
+	struct port *port = &dp->links.ports[number];
+
+	port->idle_at = 0;
+	for (uint32_t lane = 0; lane < dp->links.n_lanes; lane++)
+		flow_control_forget_times((struct lane_ref){&dp->links, number, lane}, end);
+	if (port->kind->faults && !port->kind->down)
+		port->kind->faults->broken_until = 0;
+}
+
+void port_recall(struct datapath *dp, uint32_t number, uint32_t lane, struct queue *inbox)
+{
+	struct lane *from = links_lane(&dp->links, number, lane);
+	const struct hop *hops = queue_begin(&from->frames);
+
+	for (uint32_t i = 0; i < queue_count(&from->frames, sizeof(*hops)); i++) {
+		if (i < from->n_joined)
+			port_grow_backlog(&dp->links, number, lane, hops[i].length);
+		else
+			queue_push_hop(inbox, &hops[i], &dp->agenda.memory);
+	}
+	queue_keep_front(&from->frames, from->n_joined, sizeof(*hops));
+}
+
 uint64_t port_load(struct datapath *dp, uint32_t number, ps_t now)
 {
 	const struct transmitter tx = transmitter_of(dp, number, (struct variant){0});

@@ -14,6 +14,28 @@ struct port_ops {
 
 const struct port_ops *port_ops_for(const struct links *links);
 
+/* Counts a frame into a lane's backlog. */
+static inline void port_grow_backlog(const struct links *links, uint32_t port, uint32_t lane,
+				     uint32_t length)
+{
+	struct backlog *backlog = &links->backlogs[lane_index(links, port, lane)];
+
+	backlog->bytes += length;
+	backlog->cost += link_cost(links->ports[port].kind, length);
+}
+
+/* Queues a frame that a port's own switch has for it. */
+static ALWAYS_INLINE void port_enqueue(struct datapath *dp, uint32_t number, uint32_t lane,
+				       const struct hop *hop)
+{
+	struct queue *frames = &links_lane(&dp->links, number, lane)->frames;
+
+	if (dp->links.switches_decide)
+		port_grow_backlog(&dp->links, number, lane, hop->length);
+	queue_insert_hop(frames, hop, &dp->agenda.memory);
+	datapath_mark_busy(dp, number);
+}
+
 /* The rest are for a port that has sent all that it starts before `now`. */
 
 /* Counts in the frames that have joined its queues before `now`. */
@@ -33,6 +55,13 @@ void port_count_wait(struct datapath *dp, uint32_t number, ps_t from, ps_t until
 
 /* To be called before the port's front frames change in any way but by being sent. */
 void port_end_wait(struct datapath *dp, uint32_t number, ps_t now);
+
+/* For a new epoch, in a fabric that has no frames. The old one's times are all before `end`. */
+void port_forget_times(struct datapath *dp, uint32_t number, ps_t end);
+
+/* For a switch that is about to decide: moves the frames that have yet to join a lane to `inbox`.
+ * The rest must have been counted in. */
+void port_recall(struct datapath *dp, uint32_t number, uint32_t lane, struct queue *inbox);
 
 /* At a switch that decides: the cost of its queued frames, plus its credit in use. */
 uint64_t port_load(struct datapath *dp, uint32_t number, ps_t now);

@@ -1,12 +1,17 @@
 #include "fabric/node/buffer.h"
 
+#include "fabric/node/buffer_ops.h"
 #include "fabric/node/watchdog.h"
 
-/* The levels of a buffer are with the port that sends into it. */
-static const struct link_kind *levels_of(const struct shard *shard, uint32_t in_port)
-{
-	return shard_link(shard, shard->dp.links.peers[in_port].port);
-}
+enum buffer_kind {
+	BUFFER_PER_PORT,
+	BUFFER_SHARED,
+};
+
+static const struct buffer_ops *const buffers[] = {
+	[BUFFER_PER_PORT] = &port_buffer_ops,
+	[BUFFER_SHARED] = &pool_ops,
+};
 
 /* NULL if the switch has none. */
 static struct pool *pool_of(const struct shard *shard, uint32_t node)
@@ -17,20 +22,29 @@ static struct pool *pool_of(const struct shard *shard, uint32_t node)
 						   : NULL;
 }
 
-static void request(struct shard *shard, uint32_t node, uint32_t index, bool pause, ps_t now)
+/* A job's own lanes, and those of ACKs, are in no pool. */
+static const struct buffer_ops *ops_of(const struct account_ref *account, uint32_t lane)
+{
+	return buffers[account->pool && lane < account->links->fabric_lanes ? BUFFER_SHARED
+									    : BUFFER_PER_PORT];
+}
+
+static void request(struct shard *shard, uint32_t node, uint32_t port, uint32_t lane, bool pause,
+		    ps_t now)
 {
 	const struct network *network = shard->network;
-	uint32_t n_lanes = shard->dp.links.n_lanes;
+	const struct links *links = &shard->dp.links;
+	size_t index = lane_index(links, port, lane);
+	uint32_t sender = links->peers[port].port;
 
-	shard->dp.links.buffers[index].pausing = pause;
+	links->buffers[index].pausing = pause;
 	shard_switch(shard, node)->n_pausing += pause ? 1 : UINT32_MAX;
 	shard->dp.handed_over++;
-	datapath_feed_back(&shard->dp, index / n_lanes, index % n_lanes, n_lanes,
+	datapath_feed_back(&shard->dp, port, lane, links->n_lanes,
 			   (struct feedback){now, 0, pause ? 1 : -1});
 	if (pause && network->watched_until && now >= network->watched_until[index]) {
 		network->watched_until[index] = now + network->topo->watchdog;
-		watchdog_start(shard, shard->dp.links.peers[index / n_lanes].port, index % n_lanes,
-			       now + levels_of(shard, index / n_lanes)->pause_delay);
+		watchdog_start(shard, sender, lane, now + shard_link(shard, sender)->pause_delay);
 	}
 }
 
@@ -38,19 +52,16 @@ static void count_out(struct shard *shard, uint32_t node, struct pool *pool,
 		      const struct feedback *left)
 {
 	const struct links *links = &shard->dp.links;
-	struct receive_buffer *buffer = &links->buffers[left->order];
-	bool pooled = pool && left->order % links->n_lanes < links->fabric_lanes;
+	struct account_ref account = {links, pool, left->order / links->n_lanes, left->order};
+	struct receive_buffer *buffer = &links->buffers[account.number];
+	uint32_t lane = left->order % links->n_lanes;
+	const struct buffer_ops *ops = ops_of(&account, lane);
 
 	buffer->bytes -= (uint64_t)left->amount;
-	if (pooled) {
-		pool_take_notes(pool, left->time, &shard->dp.agenda.memory);
-		pool_release(pool, left->order, (uint32_t)left->amount);
-	}
-	if (buffer->pausing &&
-	    (pooled ? pool_may_resume(pool, left->order)
-		    : buffer->bytes <=
-			      levels_of(shard, left->order / links->n_lanes)->resume_bytes))
-		request(shard, node, left->order, false, left->time);
+	if (ops->release)
+		ops->release(&account, (uint32_t)left->amount, left->time);
+	if (buffer->pausing && ops->may_resume(&account))
+		request(shard, node, account.port, lane, false, left->time);
 }
 
 ps_t buffer_settle(struct shard *shard, uint32_t node, ps_t bound)
@@ -77,55 +88,41 @@ static void catch_up(struct shard *shard, ps_t now)
 	buffer_settle(shard, dp->node, now + 1);
 }
 
-static bool admit_to_pool(struct shard *shard, uint32_t index, const struct hop *hop)
+static bool admit(struct shard *shard, uint32_t port, uint32_t lane, const struct hop *hop)
 {
 	struct datapath *dp = &shard->dp;
-	struct pool *pool = pool_of(shard, dp->node);
-	struct receive_buffer *buffer = &dp->links.buffers[index];
+	struct account_ref account = {&dp->links, pool_of(shard, dp->node), port,
+				      (uint32_t)lane_index(&dp->links, port, lane)};
+	struct receive_buffer *buffer = &dp->links.buffers[account.number];
+	const struct buffer_ops *ops = ops_of(&account, lane);
 
-	if (!buffer->pausing &&
-	    pool_note(pool, index, hop->length, hop->time, &dp->agenda.memory)) {
+	if (!buffer->pausing && ops->note(&account, hop->length, hop->time)) {
 		buffer->bytes += hop->length;
 		return true;
 	}
 	catch_up(shard, hop->time);
 
-	bool fits = pool_admit(pool, index, hop->length);
+	bool fits = ops->admit(&account, hop->length);
 
 	buffer->bytes += fits ? hop->length : 0;
-	if (hop->flags & HOP_HELD && !buffer->pausing && pool_must_pause(pool, index))
-		request(shard, dp->node, index, true, hop->time);
+	if (hop->flags & HOP_HELD && !buffer->pausing && ops->must_pause(&account))
+		request(shard, dp->node, port, lane, true, hop->time);
 	return fits;
 }
 
 bool buffer_admit(struct shard *shard, const struct hop *hop)
 {
-	struct datapath *dp = &shard->dp;
-	const struct link_kind *levels = levels_of(shard, hop->in_port);
-	uint32_t index = (uint32_t)lane_index(&dp->links, hop->in_port, hop->lane);
-	struct receive_buffer *buffer = &dp->links.buffers[index];
-
-	if (levels->controls[hop->lane] == CONTROL_PFC_POOLED)
-		return admit_to_pool(shard, index, hop);
-	if (buffer->pausing || (uint64_t)buffer->bytes + hop->length >= levels->pause_bytes)
-		catch_up(shard, hop->time);
-
-	bool fits = (uint64_t)buffer->bytes + hop->length <= levels->buffer_bytes;
-
-	buffer->bytes += fits ? hop->length : 0;
-	if (!buffer->pausing && buffer->bytes >= levels->pause_bytes)
-		request(shard, dp->node, index, true, hop->time);
-	return fits;
+	return admit(shard, hop->in_port, hop->lane, hop);
 }
 
 bool buffer_queue(struct shard *shard, uint32_t port, uint32_t lane, const struct hop *hop)
 {
 	const struct link_kind *kind = shard_link(shard, port);
-	size_t index = lane_index(&shard->dp.links, port, lane);
-	const struct backlog *backlog = &shard->dp.links.backlogs[index];
+	const struct backlog *backlog =
+		&shard->dp.links.backlogs[lane_index(&shard->dp.links, port, lane)];
 
 	if (kind->pooled_queues >> lane & 1)
-		return admit_to_pool(shard, (uint32_t)index, hop);
+		return admit(shard, port, lane, hop);
 	/* A backlog may include frames that the port has yet to be found to have sent. */
 	if (backlog->bytes + hop->length > kind->buffer_bytes)
 		shard->port_ops->catch_up(&shard->dp, port, hop->time);

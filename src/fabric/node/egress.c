@@ -1,8 +1,8 @@
 #include "fabric/node/egress.h"
 
+#include "fabric/link/flow_control.h"
 #include "fabric/node/departure.h"
 #include "fabric/node/trim.h"
-#include "fabric/node/watchdog.h"
 
 /* Returns DROP_REASONS if the frame may join the queue. */
 static ALWAYS_INLINE enum drop_reason refusal(struct shard *shard, uint32_t port, uint32_t lane,
@@ -14,7 +14,8 @@ static ALWAYS_INLINE enum drop_reason refusal(struct shard *shard, uint32_t port
 		return DROP_LINK_DOWN;
 	if (flow_control_is_lossy(kind->lane_flow[lane]))
 		return buffer_queue(shard, port, lane, hop) ? DROP_REASONS : DROP_QUEUE_FULL;
-	if (shard->network->watched_until && watchdog_drops(shard, port, lane, hop->time))
+	if (shard->network->watched_until &&
+	    flow_control_in_storm((struct lane_ref){&shard->dp.links, port, lane}, hop->time))
 		return DROP_WATCHDOG;
 	return DROP_REASONS;
 }
@@ -45,21 +46,13 @@ ALWAYS_INLINE void egress_enqueue(struct shard *shard, uint32_t port, const stru
 								 : shard_link(shard, hop->in_port),
 					  kind, lane);
 
-	size_t index = lane_index(&dp->links, port, lane);
+	enum drop_reason reason =
+		dp->links.switches_decide ? refusal(shard, port, lane, hop) : DROP_REASONS;
 
-	if (dp->links.switches_decide) {
-		struct backlog *backlog = &dp->links.backlogs[index];
-		enum drop_reason reason = refusal(shard, port, lane, hop);
-
-		if (reason != DROP_REASONS) {
-			refuse(shard, port, *hop, reason);
-			return;
-		}
-		backlog->bytes += hop->length;
-		backlog->cost += link_cost(kind, hop->length);
-	}
-	queue_insert_hop(&dp->links.lanes[index].frames, hop, &dp->agenda.memory);
-	datapath_mark_busy(dp, port);
+	if (reason == DROP_REASONS)
+		port_enqueue(dp, port, lane, hop);
+	else
+		refuse(shard, port, *hop, reason);
 }
 
 /* Returns whether the frame has been put off, as its last bit would leave before it had come. */

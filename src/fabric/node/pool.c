@@ -2,6 +2,8 @@
 
 #include <sys/param.h>
 
+#include "fabric/node/buffer_ops.h"
+
 void pool_init(struct pool *pool, struct pool_account *accounts, const struct links *links,
 	       uint32_t node)
 {
@@ -58,9 +60,10 @@ static void set_bytes(struct pool *pool, uint32_t number, uint64_t bytes)
 	pool->counters.peak_bytes = MAX(pool->counters.peak_bytes, pool->shared_bytes);
 }
 
-bool pool_note(struct pool *pool, uint32_t number, uint32_t length, ps_t now,
-	       struct slab_cache *memory)
+static bool note(const struct account_ref *ref, uint32_t length, ps_t now)
 {
+	struct pool *pool = ref->pool;
+	uint32_t number = ref->number;
 	struct pool_account *account = &pool->accounts[number];
 	uint32_t channel = channel_of(pool, number), cells = in_cells(pool, length);
 	uint64_t shared = shared_part(pool, channel, account->bytes + account->noted_bytes + cells);
@@ -70,22 +73,23 @@ bool pool_note(struct pool *pool, uint32_t number, uint32_t length, ps_t now,
 		return false;
 	account->noted_bytes += cells;
 	pool->noted_bytes += cells;
-	queue_push_feedback(&pool->notes, (struct feedback){now, number, (int32_t)cells}, memory);
+	queue_push_feedback(&pool->notes, (struct feedback){now, number, (int32_t)cells},
+			    ref->links->memory);
 	return true;
 }
 
 void pool_take_notes(struct pool *pool, ps_t bound, struct slab_cache *memory)
 {
-	const struct feedback *first = queue_feedback(&pool->notes, memory), *note = first;
+	const struct feedback *first = queue_feedback(&pool->notes, memory), *next = first;
 
-	for (; note->time < bound; note++) {
-		struct pool_account *account = &pool->accounts[note->order];
+	for (; next->time < bound; next++) {
+		struct pool_account *account = &pool->accounts[next->order];
 
-		account->noted_bytes -= (uint64_t)note->amount;
-		pool->noted_bytes -= (uint64_t)note->amount;
-		set_bytes(pool, note->order, account->bytes + (uint64_t)note->amount);
+		account->noted_bytes -= (uint64_t)next->amount;
+		pool->noted_bytes -= (uint64_t)next->amount;
+		set_bytes(pool, next->order, account->bytes + (uint64_t)next->amount);
 	}
-	queue_remove(&pool->notes, (size_t)(note - first), sizeof(*note));
+	queue_remove(&pool->notes, (size_t)(next - first), sizeof(*next));
 }
 
 static bool take_headroom(struct pool *pool, struct pool_account *account, uint32_t cells)
@@ -102,8 +106,10 @@ static bool take_headroom(struct pool *pool, struct pool_account *account, uint3
 	return true;
 }
 
-bool pool_admit(struct pool *pool, uint32_t number, uint32_t length)
+static bool admit(const struct account_ref *ref, uint32_t length)
 {
+	struct pool *pool = ref->pool;
+	uint32_t number = ref->number;
 	struct pool_account *account = &pool->accounts[number];
 	uint32_t channel = channel_of(pool, number), cells = in_cells(pool, length);
 	uint64_t shared = shared_part(pool, channel, account->bytes);
@@ -120,15 +126,17 @@ bool pool_admit(struct pool *pool, uint32_t number, uint32_t length)
 	return false;
 }
 
-void pool_release(struct pool *pool, uint32_t number, uint32_t length)
+static void release(const struct account_ref *ref, uint32_t length, ps_t now)
 {
-	struct pool_account *account = &pool->accounts[number];
+	struct pool *pool = ref->pool;
+	struct pool_account *account = &pool->accounts[ref->number];
 	uint32_t cells = in_cells(pool, length);
 	uint64_t of_headroom = MIN(account->headroom_bytes, cells);
 
+	pool_take_notes(pool, now, ref->links->memory);
 	account->headroom_bytes -= of_headroom;
 	pool->headroom_bytes -= of_headroom;
-	set_bytes(pool, number, account->bytes - (cells - of_headroom));
+	set_bytes(pool, ref->number, account->bytes - (cells - of_headroom));
 }
 
 static bool has_room_for(const struct pool *pool, uint32_t number, uint64_t bytes)
@@ -141,15 +149,17 @@ static bool has_room_for(const struct pool *pool, uint32_t number, uint64_t byte
 	       (!shared || is_below(pool, channel, shared + bytes, pool->shared_bytes));
 }
 
-bool pool_must_pause(const struct pool *pool, uint32_t number)
+static bool must_pause(const struct account_ref *ref)
 {
-	return !has_room_for(pool, number, 0);
+	return !has_room_for(ref->pool, ref->number, 0);
 }
 
-bool pool_may_resume(const struct pool *pool, uint32_t number)
+static bool may_resume(const struct account_ref *ref)
 {
-	return has_room_for(pool, number, pool->resume_gap_bytes);
+	return has_room_for(ref->pool, ref->number, ref->pool->resume_gap_bytes);
 }
+
+const struct buffer_ops pool_ops = {note, admit, release, must_pause, may_resume};
 
 void pool_reset(struct pool *pool)
 {

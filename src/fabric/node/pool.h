@@ -35,23 +35,8 @@ struct pool {
 void pool_init(struct pool *pool, struct pool_account *accounts, const struct links *links,
 	       uint32_t node);
 
-/* An account's `number` is its lane's index across the fabric. */
-
-/* Notes a frame if it is sure to fit below the threshold, and returns whether it did. */
-bool pool_note(struct pool *pool, uint32_t number, uint32_t length, ps_t now,
-	       struct slab_cache *memory);
-
 /* Counts in the frames that were noted before `bound`. */
 void pool_take_notes(struct pool *pool, ps_t bound, struct slab_cache *memory);
-
-/* The rest need all that came before to have been counted. */
-
-/* Returns false if neither the pool nor the account's headroom has room. */
-bool pool_admit(struct pool *pool, uint32_t number, uint32_t length);
-void pool_release(struct pool *pool, uint32_t number, uint32_t length);
-
-bool pool_must_pause(const struct pool *pool, uint32_t number);
-bool pool_may_resume(const struct pool *pool, uint32_t number);
 
 /* Starts the pool's counters afresh. */
 void pool_reset(struct pool *pool);

@@ -13,14 +13,6 @@ void watchdog_start(struct shard *shard, uint32_t port, uint32_t lane, ps_t time
 					      {lane}});
 }
 
-static struct pfc_state *read_pauses(struct shard *shard, uint32_t port, uint32_t lane, ps_t now)
-{
-	struct datapath *dp = &shard->dp;
-
-	flow_control_catch_up((struct lane_ref){&dp->links, port, lane}, now);
-	return &dp->links.pfc[lane_index(&dp->links, port, lane)];
-}
-
 bool watchdog_check(struct shard *shard, const struct event *event)
 {
 	struct datapath *dp = &shard->dp;
@@ -30,31 +22,28 @@ bool watchdog_check(struct shard *shard, const struct event *event)
 	shard->port_ops->catch_up(dp, port, now);
 	port_end_wait(dp, port, now);
 
-	struct pfc_state *pfc = read_pauses(shard, port, lane, now);
+	struct lane_ref ref = {&dp->links, port, lane};
+	ps_t since = flow_control_paused_since(ref, now);
 	ps_t *check_at = &shard->network->checks_at[lane_index(&dp->links, port, lane)];
-	ps_t due = pfc->changed_at + dp->links.topo->watchdog;
 
-	if (!pfc->paused || pfc->in_storm)
+	if (since == PS_NEVER)
 		return false;
+
+	ps_t due = since + dp->links.topo->watchdog;
+
 	if (due <= now) {
-		pfc->in_storm = true;
-		dp->links.counts[port].storms++;
+		flow_control_begin_storm(ref);
 	} else if (*check_at != due) {
 		*check_at = due;
-		watchdog_start(shard, port, lane, pfc->changed_at);
+		watchdog_start(shard, port, lane, since);
 	}
-	return pfc->in_storm;
+	return due <= now;
 }
 
-bool watchdog_drops(struct shard *shard, uint32_t port, uint32_t lane, ps_t now)
+void watchdog_forget_times(struct network *network)
 {
-	const struct links *links = &shard->dp.links;
+	size_t all_lanes = lane_index(&network->links, network->topo->n_ports, 0);
 
-	if (!links->pfc[lane_index(links, port, lane)].in_storm)
-		return false;
-
-	struct pfc_state *pfc = read_pauses(shard, port, lane, now);
-
-	pfc_restore(pfc, links->topo, now);
-	return pfc->in_storm;
+	for (size_t i = 0; network->watched_until && i < all_lanes; i++)
+		network->watched_until[i] = network->checks_at[i] = 0;
 }

@@ -16,5 +16,5 @@ void watchdog_start(struct shard *shard, uint32_t port, uint32_t lane, ps_t time
  * lane's queued frames are to be dropped. */
 bool watchdog_check(struct shard *shard, const struct event *event);
 
-/* Whether a frame that comes for that lane of the visited switch is to be dropped. */
-bool watchdog_drops(struct shard *shard, uint32_t port, uint32_t lane, ps_t now);
+/* For a new epoch. */
+void watchdog_forget_times(struct network *network);
