@@ -99,11 +99,13 @@ void hash_key_of_destination(const struct frame *frame, struct hash_key *key)
 	}
 
 	/* Written as one word, it can be read as one without a stall. */
+	uint64_t control = !!(frame->flags & FRAME_CONTROL);
 	uint32_t address;
 
 	memcpy(&address, frame->tuple + 4, sizeof(address));
-	memcpy(key->bytes, &(uint64_t){htole64(le32toh(address))}, sizeof(uint64_t));
-	key->size = sizeof(address);
+	memcpy(key->bytes, &(uint64_t){htole64(le32toh(address) | control << 32)},
+	       sizeof(uint64_t));
+	key->size = sizeof(address) + control;
 }
 
 static bool parse_set(char *text, uint64_t *fields, struct error *error)

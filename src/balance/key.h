@@ -34,7 +34,7 @@ struct key_recipe {
 
 struct hash_key hash_key_of(const struct frame *frame, uint16_t in_port, struct key_recipe recipe);
 
-/* The destination address alone, whether IP or MAC. */
+/* The destination address alone, whether IP or MAC. That of an ACK is followed by a 1. */
 void hash_key_of_destination(const struct frame *frame, struct hash_key *key);
 
 /* Reads "src-ip+dst-ip/sport" as a set of fields for each tier. */

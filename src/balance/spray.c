@@ -10,8 +10,6 @@ static uint32_t pick_in_turn(struct balancer *balancer, const struct choice *cho
 	bool fresh;
 
 	hash_key_of_destination(choice->frame, &key);
-	if (choice->frame->flags & FRAME_CONTROL)
-		key.bytes[key.size++] = 1;
 
 	struct ledger_entry *turn = ledger_touch(&balancer->ledger, &key, 0, PS_NEVER, &fresh);
 

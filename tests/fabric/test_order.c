@@ -23,6 +23,27 @@ static int compare_hops(const void *first, const void *second)
 	return (a->path > b->path) - (a->path < b->path);
 }
 
+static struct hop draw_hop(size_t batch, size_t place_in_run, uint64_t serial)
+{
+	return (struct hop){.time = batch * 8 + place_in_run + draw(1, serial, 2),
+			    .in_port = (uint32_t)draw(2, serial, 3),
+			    .path = serial};
+}
+
+/* Sorts `expected`, which the queue's hops must then equal. Returns those. */
+static const struct hop *expect_hops(struct queue *queue, struct hop *expected, size_t count,
+				     struct slab_cache *memory)
+{
+	const struct hop *hops = queue_hops(queue, memory);
+
+	qsort(expected, count, sizeof(*expected), compare_hops);
+	for (size_t i = 0; i < count; i++)
+		if (hops[i].path != expected[i].path)
+			ck_abort_msg("hop %zu of %zu is out of place", i, count);
+	ck_assert_uint_eq(hops[count].time, PS_NEVER);
+	return hops;
+}
+
 /* Batches of every size up to past the change of method, in `_i` runs, while the front is taken. */
 START_TEST(a_queue_is_ordered_as_qsort_orders_it_and_keeps_ties_as_they_came)
 {
@@ -37,25 +58,47 @@ START_TEST(a_queue_is_ordered_as_qsort_orders_it_and_keeps_ties_as_they_came)
 	slab_cache_init(&memory, slab);
 	for (size_t batch = 1; batch <= 70; batch++) {
 		for (size_t i = 0; i < batch; i++, serial++) {
-			expected[count] =
-				(struct hop){.time = batch * 8 + i % (batch / (size_t)_i + 1) +
-						     draw(1, serial, 2),
-					     .in_port = (uint32_t)draw(2, serial, 3),
-					     .path = serial};
+			expected[count] = draw_hop(batch, i % (batch / (size_t)_i + 1), serial);
 			queue_push_hop(&queue, &expected[count++], &memory);
 		}
-		qsort(expected, count, sizeof(*expected), compare_hops);
 
-		const struct hop *hops = queue_hops(&queue, &memory);
+		const struct hop *hops = expect_hops(&queue, expected, count, &memory);
 		size_t taken = draw(3, batch, count + 1);
 
-		for (size_t i = 0; i < count; i++)
-			if (hops[i].path != expected[i].path)
-				ck_abort_msg("item %zu of batch %zu is out of place", i, batch);
-		ck_assert_uint_eq(hops[count].time, PS_NEVER);
 		queue_remove(&queue, taken, sizeof(*hops));
 		count -= taken;
 		memmove(expected, expected + taken, count * sizeof(*expected));
+	}
+	slab_destroy(slab);
+}
+END_TEST
+
+/* As a lane has them. Each batch is in `_i` runs, so some hops belong far from the tail. */
+START_TEST(inserted_hops_are_ordered_as_qsort_orders_them_and_keep_ties_as_they_came)
+{
+	static struct hop expected[2500];
+	struct slab *slab = slab_create();
+	struct slab_cache memory;
+	struct queue queue = {0};
+	size_t count = 0;
+	uint64_t serial = 0;
+
+	ck_assert_ptr_nonnull(slab);
+	slab_cache_init(&memory, slab);
+	for (size_t batch = 1; batch <= 70; batch++) {
+		for (size_t i = 0; i < batch; i++, serial++) {
+			expected[count] = draw_hop(batch, i % (batch / (size_t)_i + 1), serial);
+			queue_insert_hop(&queue, &expected[count++], &memory);
+		}
+
+		const struct hop *hops = expect_hops(&queue, expected, count, &memory);
+		/* Often none or one is left, with which the queue starts again. */
+		size_t left = draw(3, batch, batch % 2 ? 2 : count + 1);
+
+		queue_remove_hops(&queue, hops + count - left);
+		queue_trim(&queue, sizeof(*hops), &memory);
+		memmove(expected, expected + count - left, left * sizeof(*expected));
+		count = left;
 	}
 	slab_destroy(slab);
 }
@@ -106,6 +149,9 @@ void add_tests(TCase *tests)
 {
 	tcase_add_loop_test(
 		tests, a_queue_is_ordered_as_qsort_orders_it_and_keeps_ties_as_they_came, 1, 9);
+	tcase_add_loop_test(
+		tests, inserted_hops_are_ordered_as_qsort_orders_them_and_keep_ties_as_they_came, 1,
+		9);
 	tcase_add_test(tests, the_heap_gives_its_events_in_order);
 	tcase_add_test(tests, flows_and_fed_frames_are_ranked_job_by_job);
 }

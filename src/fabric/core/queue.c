@@ -18,7 +18,7 @@ static_assert(offsetof(struct hop, in_port) == sizeof(ps_t) &&
  * shrinks again after a burst. */
 bool queue_make_room(struct queue *queue, size_t size, struct slab_cache *memory)
 {
-	size_t used = queue->tail - queue->head, bytes = QUEUE_LEAST_BYTES;
+	size_t used = queue->tail - queue->head, bytes = QUEUE_LEAST_ITEMS * size;
 	size_t old_bytes = queue->items ? queue->limit + size : 0;
 	char *old = queue->items;
 
@@ -44,7 +44,7 @@ bool queue_make_room(struct queue *queue, size_t size, struct slab_cache *memory
 		.tail = (uint32_t)used,
 		.ordered = queue->ordered == QUEUE_IN_ORDER ? QUEUE_IN_ORDER
 							    : queue->ordered - queue->head,
-		.limit = (uint32_t)((bytes / size - 1) * size),
+		.limit = (uint32_t)(bytes - size),
 	};
 	return true;
 }
@@ -139,7 +139,7 @@ static ALWAYS_INLINE ps_t time_of(const char *item)
 static ALWAYS_INLINE bool deal(const char *from, char *to, size_t count, struct span span,
 			       uint32_t *starts, size_t size)
 {
-	unsigned shift = 64 - (unsigned)__builtin_clzll((span.last - span.first) / count | 1);
+	unsigned shift = 64 - (unsigned)__builtin_clzll((span.last - span.first) / (2 * count) | 1);
 	size_t n_buckets = ((span.last - span.first) >> shift) + 1;
 	const char *end = from + count * size;
 	uint64_t pairs = 0;

@@ -35,8 +35,8 @@ struct queue {
 /* About as many cache lines as a round takes hops from one link. */
 #define QUEUE_ROUND_LINES 4
 
-/* The size of the smallest array. */
-#define QUEUE_LEAST_BYTES ((size_t)256)
+/* The smallest array has room for this many items, with the sentinel. */
+#define QUEUE_LEAST_ITEMS 8
 
 /* Makes room at the tail. Returns false if memory runs out. */
 COLD bool queue_make_room(struct queue *queue, size_t size, struct slab_cache *memory);
@@ -75,7 +75,8 @@ static inline bool queue_is_empty(const struct queue *queue)
 static ALWAYS_INLINE void queue_trim(struct queue *queue, size_t size, struct slab_cache *memory)
 {
 	/* One test, as either of two would often be mispredicted. */
-	if (__builtin_expect((queue->limit & -(uint32_t)queue_is_empty(queue)) > QUEUE_LEAST_BYTES,
+	if (__builtin_expect((queue->limit & -(uint32_t)queue_is_empty(queue)) >
+				     QUEUE_LEAST_ITEMS * size,
 			     0))
 		queue_release(queue, size, memory);
 }

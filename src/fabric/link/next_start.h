@@ -88,35 +88,65 @@ struct start {
 	uint32_t lane, cost;
 };
 
-/* For a port with one data lane and perhaps one of ACKs, which needs no scheduler. Returns whether
- * the lane's front may start at the start's time. Otherwise that front is ready later. */
-static ALWAYS_INLINE bool transmitter_try(const struct transmitter *tx, struct front *fronts,
-					  ps_t through, struct start *start)
+/* Puts a start off until `time`. Returns whether that is before `bound`. */
+static ALWAYS_INLINE bool start_put_off(struct start *start, ps_t time, ps_t bound)
 {
+	start->waited += time - start->time;
+	start->time = time;
+	return time < bound;
+}
+
+/* The same, until some lane is ready. */
+static ALWAYS_INLINE bool transmitter_wait(const struct transmitter *tx, const struct front *fronts,
+					   ps_t bound, struct start *start)
+{
+	ps_t ready = fronts[0].ready;
+
+	for (uint32_t i = 1; i < tx->n_lanes; i++)
+		ready = ps_min(ready, fronts[i].ready);
+	return start_put_off(start, ps_max(ready, start->time), bound);
+}
+
+/* For a port with one data lane and perhaps one of ACKs, which needs no scheduler. Picks the lane
+ * that would go at the start's time, and returns whether it may with no look at its feedback. */
+static ALWAYS_INLINE bool transmitter_may_start(const struct transmitter *tx,
+						const struct front *fronts, struct start *start)
+{
+	start->lane = tx->n_lanes > 1 && fronts[1].ready <= start->time;
+	start->cost = link_cost(tx->kind, fronts[start->lane].length);
+	return (tx->n_lanes == 1 || fronts[start->lane].ready <= start->time) &&
+	       transmitter_has_credit(tx, start->lane, start->cost);
+}
+
+/*
+ * The next two are for a port with several lanes. They return whether one may start at the start's
+ * time, and pick it. Otherwise no front is ready by then, or one fewer is.
+ *
+ * A lane reads feedback ahead, as far as `through`, only if nothing can change its front before it
+ * starts. At a host, a data frame of another lane may bring an event that does.
+ */
+
+static ALWAYS_INLINE bool transmitter_try_pair(const struct transmitter *tx, struct front *fronts,
+					       ps_t bound, ps_t through, struct start *start)
+{
+	if (transmitter_may_start(tx, fronts, start))
+		return true;
+
 	struct front *front = &fronts[start->lane];
 
-	start->cost = link_cost(tx->kind, front->length);
-	if (transmitter_has_credit(tx, start->lane, start->cost))
-		return true;
-	front->ready = transmitter_ask(tx, start->lane, start->cost, start->time, through);
+	if (front->ready > start->time)
+		return false;
+	front->ready = transmitter_ask(tx, start->lane, start->cost, start->time,
+				       start->lane ? through : bound - 1);
 	return front->ready == start->time;
 }
 
-/* For a port with several lanes. Returns whether one may start at the start's time, and picks it.
- * Otherwise some front that was ready by then is ready later.
- *
- * A lane reads feedback ahead only if nothing can change its front before it starts. At a host, a
- * data frame of another lane may bring an event that does. */
 static ALWAYS_INLINE bool transmitter_try_lanes(const struct transmitter *tx, struct front *fronts,
-						ps_t bound, bool at_switch, struct start *start)
+						ps_t through, struct start *start)
 {
-	ps_t now = start->time, through = at_switch ? bound - 1 : now;
+	ps_t now = start->time;
 	uint64_t open = 0;
 
-	if (tx->acks_beside_one_lane) {
-		start->lane = fronts[1].ready <= now;
-		return transmitter_try(tx, fronts, start->lane ? through : bound - 1, start);
-	}
 	for (uint32_t i = 0; i < tx->n_lanes; i++) {
 		if (fronts[i].ready > now)
 			continue;
@@ -135,37 +165,26 @@ static ALWAYS_INLINE bool transmitter_try_lanes(const struct transmitter *tx, st
 static ALWAYS_INLINE bool transmitter_next(const struct transmitter *tx, struct front *fronts,
 					   ps_t bound, bool at_switch, struct start *start)
 {
-	ps_t now = fronts[0].time;
+	ps_t joins = fronts[0].time;
 
 	for (uint32_t i = 1; i < tx->n_lanes; i++)
-		now = ps_min(now, fronts[i].time);
-	now = ps_max(now, tx->port->idle_at);
-	*start = (struct start){.time = now};
-	if (now >= bound)
+		joins = ps_min(joins, fronts[i].time);
+	*start = (struct start){.time = ps_max(joins, tx->port->idle_at)};
+	if (start->time >= bound)
 		return false;
-	if (tx->n_lanes == 1 || tx->acks_beside_one_lane) {
-		start->lane = tx->n_lanes == 2 && fronts[1].ready <= now;
-		start->cost = link_cost(tx->kind, fronts[start->lane].length);
-		if ((tx->n_lanes == 1 || fronts[start->lane].ready <= now) &&
-		    transmitter_has_credit(tx, start->lane, start->cost))
-			return true;
-	}
-	if (tx->n_lanes == 1) {
-		start->time = transmitter_ask(tx, 0, start->cost, now, bound - 1);
-		start->waited = start->time - now;
-		return start->time < bound;
-	}
+	if ((tx->n_lanes == 1 || tx->is_pair) && transmitter_may_start(tx, fronts, start))
+		return true;
+	if (tx->n_lanes == 1)
+		return start_put_off(
+			start, transmitter_ask(tx, 0, start->cost, start->time, bound - 1), bound);
 	do {
-		ps_t ready = fronts[0].ready;
+		ps_t through = at_switch ? bound - 1 : start->time;
 
-		for (uint32_t i = 1; i < tx->n_lanes; i++)
-			ready = ps_min(ready, fronts[i].ready);
-		start->time = ps_max(ready, now);
-		start->waited = start->time - now;
-		if (start->time >= bound)
-			return false;
-	} while (!transmitter_try_lanes(tx, fronts, bound, at_switch, start));
-	return true;
+		if (tx->is_pair ? transmitter_try_pair(tx, fronts, bound, through, start)
+				: transmitter_try_lanes(tx, fronts, through, start))
+			return true;
+	} while (transmitter_wait(tx, fronts, bound, start));
+	return false;
 }
 
 /* When the port is next to be visited, given the start that it could not make before `bound`. A

@@ -111,15 +111,14 @@ static ALWAYS_INLINE ps_t transmitter_send(struct transmitter *tx, struct start 
 			      dequeued ? length : 0);
 
 	struct hop *next = transmitter_forward(tx, hop, start.lane, due + kind->flight, end);
-
 	uint64_t label = (hop->label & hop_label(0, UINT16_MAX, 0, HOP_CARRIED)) | tx->label |
 			 (tx->n_lanes == 1 ? 0 : kind->labels[start.lane]);
 	bool marks = at_switch && (!tx->plain || tx->n_lanes == 1), first = false;
+	uint8_t heeded = HOP_FIRST | (marks ? HOP_ECT : 0);
 
 	next->label = label;
 	next->frame = hop->frame;
-	if (__builtin_expect(!!(label & hop_label(0, 0, 0, HOP_FIRST | (marks ? HOP_ECT : 0))),
-			     !tx->plain)) {
+	if (__builtin_expect((label & hop_label(0, 0, 0, heeded)) != 0, !tx->plain)) {
 		if (marks && transmitter_marks(tx, start.lane, hop->flags, end))
 			next->flags |= HOP_MARKED;
 		first = hop->flags & HOP_FIRST &&

@@ -42,10 +42,11 @@ struct transmitter {
 	struct timeline_cell *cell; /* Of its stage, in the present row. */
 	/* When the visit's last frame left that will have arrived by the window's end, or 0. */
 	ps_t last_left;
-	uint64_t label; /* What it adds to the label of a hop in any of its lanes. */
+	uint64_t
+		label; /* What it adds to a hop's label. With one lane, that includes the lane's. */
 	uint32_t number, n_lanes;
 	bool plain;
-	bool acks_beside_one_lane; /* Its lanes are one of data and one of ACKs. */
+	bool is_pair; /* Its lanes are one of data and one of ACKs. */
 };
 
 static ALWAYS_INLINE struct transmitter transmitter_of(struct datapath *dp, uint32_t number,
@@ -68,7 +69,7 @@ static ALWAYS_INLINE struct transmitter transmitter_of(struct datapath *dp, uint
 		.number = number,
 		.n_lanes = n_lanes,
 		.plain = variant.plain,
-		.acks_beside_one_lane = variant.lanes == 2 && dp->links.data_lanes == 1,
+		.is_pair = variant.lanes == 2 && dp->links.data_lanes == 1,
 	};
 }
 
