@@ -86,16 +86,25 @@ static ALWAYS_INLINE void queue_prefetch_tail(const struct queue *queue)
 	memory_prefetch(queue_end(queue));
 }
 
+/* Starts to fetch what queue_insert_hop() reads and writes. */
+static ALWAYS_INLINE void queue_prefetch_insertion(const struct queue *queue)
+{
+	const struct queue at = *queue;
+
+	memory_prefetch(at.items + (MAX(at.tail, sizeof(struct hop)) - sizeof(struct hop)));
+	queue_prefetch_tail(&at);
+}
+
 /* Starts to fetch some lines of a queue, from `skipped` bytes after its front. None is past the
  * tail: a line that is fetched and not used costs about as much as one that is waited for. */
 static ALWAYS_INLINE void queue_prefetch_part(const struct queue *queue, size_t skipped,
 					      unsigned lines)
 {
-	const char *from = (char *)queue_begin(queue) + skipped, *end = queue_end(queue);
+	const struct queue at = *queue;
 
-	memory_prefetch(from);
+	memory_prefetch(at.items + at.head + skipped);
 	for (size_t i = 1; i < lines; i++)
-		memory_prefetch(MIN(from + i * CACHE_LINE, end));
+		memory_prefetch(at.items + MIN(at.head + skipped + i * CACHE_LINE, at.tail));
 }
 
 /* The same for its first lines, and its tail. */

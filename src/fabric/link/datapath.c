@@ -48,14 +48,6 @@ void datapath_accept(struct datapath *dp, const struct posting *posting, ps_t so
 		accept_hop(dp, posting, soon);
 }
 
-static ALWAYS_INLINE void prefetch_handover(const struct handover *handover)
-{
-	const struct hop *tail = queue_end(&handover->lane->frames);
-
-	memory_prefetch(tail - 1);
-	memory_prefetch(tail);
-}
-
 /* `ahead` is the first whose tail is still to be fetched. */
 static ALWAYS_INLINE void write_handovers(struct datapath *dp, const struct handover *ahead)
 {
@@ -63,7 +55,7 @@ static ALWAYS_INLINE void write_handovers(struct datapath *dp, const struct hand
 
 	for (; next < end; next++) {
 		if (ahead < end)
-			prefetch_handover(ahead++);
+			queue_prefetch_insertion(&ahead++->lane->frames);
 		queue_insert_hop(&next->lane->frames, &next->hop, &dp->agenda.memory);
 		datapath_mark_busy(dp, next->port);
 	}
@@ -101,7 +93,7 @@ NEVER_INLINE void datapath_flush(struct datapath *dp)
 	const struct reply *reply = queue_begin(&dp->replies);
 
 	for (size_t i = MIN(queue_count(&dp->handovers, sizeof(*handover)), TAILS_AHEAD); i; i--)
-		prefetch_handover(handover++);
+		queue_prefetch_insertion(&handover++->lane->frames);
 	for (size_t i = MIN(queue_count(&dp->replies, sizeof(*reply)), TAILS_AHEAD); i; i--)
 		queue_prefetch_tail(&reply++->lane->feedback);
 	write_handovers(dp, handover);
