@@ -67,8 +67,8 @@ static NEVER_INLINE bool waits_for_bits(struct shard *shard, uint32_t port, stru
 	hop->time = joins;
 	hop->flags |= HOP_ROUTED;
 	hop->out_port = port;
-	queue_push_hop(&shard_switch(shard, shard->dp.node)->delayed, hop,
-		       &shard->dp.agenda.memory);
+	queue_insert_hop(&shard_switch(shard, shard->dp.node)->delayed, hop,
+			 &shard->dp.agenda.memory);
 	return true;
 }
 

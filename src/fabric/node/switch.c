@@ -12,8 +12,8 @@
 static void delay(struct shard *shard, struct hop hop, ps_t until)
 {
 	hop.time = until;
-	queue_push_hop(&shard_switch(shard, shard->dp.node)->delayed, &hop,
-		       &shard->dp.agenda.memory);
+	queue_insert_hop(&shard_switch(shard, shard->dp.node)->delayed, &hop,
+			 &shard->dp.agenda.memory);
 }
 
 static ps_t latency_of(const struct shard *shard)
@@ -68,12 +68,12 @@ static NEVER_INLINE void join_local_port(struct shard *shard, struct hop hop)
 }
 
 /* Returns whether the frame is to join at once. */
-static NEVER_INLINE bool link_rx(struct shard *shard, struct hop hop)
+static NEVER_INLINE bool link_rx(struct shard *shard, const struct hop *hop)
 {
-	if (!departure_link_rx(shard, &hop))
+	if (!departure_link_rx(shard, hop))
 		return false;
 	if (latency_of(shard))
-		delay(shard, hop, hop.time + latency_of(shard));
+		delay(shard, *hop, hop->time + latency_of(shard));
 	return !latency_of(shard);
 }
 
@@ -106,7 +106,7 @@ static ALWAYS_INLINE void take_step(struct shard *shard, struct hop *hop)
 			return;
 		}
 		hop->flags &= ~HOP_LINK_RX;
-		if (!link_rx(shard, *hop))
+		if (!link_rx(shard, hop))
 			return;
 	}
 	if ((hop->path && !shard->dp.links.cuts_through) ||
@@ -141,26 +141,16 @@ static bool event_comes_first(const struct event_heap *events, const struct hop 
 	       (events->first == hop->time && event_kind(events->items) < EVENT_START);
 }
 
-/* Handles the events and takes the delayed frames that come before both `arriving` and `bound`. */
-static NEVER_INLINE void catch_up(struct shard *shard, struct node *node,
-				  const struct hop *arriving, ps_t bound)
+/* The first delayed frame if it comes no later than `arriving`. Otherwise `arriving`. */
+static ALWAYS_INLINE const struct hop *first_of(struct queue *delayed, const struct hop *arriving,
+						struct slab_cache *memory)
 {
-	struct queue *delayed = &shard_switch(shard, shard->dp.node)->delayed;
-
-	for (;;) {
-		struct hop hop = *queue_hops(delayed, &shard->dp.agenda.memory);
-		bool is_next = queue_key((const char *)&hop) <= queue_key((const char *)arriving);
-
-		if (node->events.first < bound &&
-		    event_comes_first(&node->events, is_next ? &hop : arriving)) {
-			handle_event(shard, node);
-		} else if (is_next && hop.time < bound) {
-			queue_remove(delayed, 1, sizeof(hop));
-			take_step(shard, &hop);
-		} else {
-			return;
-		}
-	}
+	if (queue_is_empty(delayed))
+		return arriving;
+	queue_order(delayed, sizeof(*arriving), memory);
+	return queue_key(queue_begin(delayed)) <= queue_key((const char *)arriving)
+		       ? queue_begin(delayed)
+		       : arriving;
 }
 
 /* Takes the inbox, the delayed frames and the events in their order. Returns the time of the first
@@ -175,14 +165,23 @@ static NEVER_INLINE ps_t decide_before(struct shard *shard, struct node *node, p
 	prefetch_egress(shard, node);
 	for (const struct hop *ahead = first; ahead < end && ahead < first + PREFETCHED; ahead++)
 		memory_prefetch(ahead->frame);
-	for (;; hop++) {
-		if (!queue_is_empty(delayed) || node->events.first < bound)
-			catch_up(shard, node, hop, bound);
-		if (hop->time >= bound)
+	for (;;) {
+		const struct hop *next = first_of(delayed, hop, memory);
+
+		if (node->events.first < bound && event_comes_first(&node->events, next)) {
+			handle_event(shard, node);
+		} else if (next->time >= bound) {
 			break;
-		if (end - hop > PREFETCHED)
-			memory_prefetch(hop[PREFETCHED].frame);
-		take_step(shard, hop);
+		} else if (next != hop) {
+			struct hop due = *next;
+
+			queue_remove(delayed, 1, sizeof(due));
+			take_step(shard, &due);
+		} else {
+			if (end - hop > PREFETCHED)
+				memory_prefetch(hop[PREFETCHED].frame);
+			take_step(shard, hop++);
+		}
 	}
 	queue_remove(&node->inbox, (size_t)(hop - first), sizeof(*hop));
 	return ps_min(ps_min(hop->time, queue_hops(delayed, memory)->time), node->events.first);

@@ -154,6 +154,16 @@ static inline uint64_t path_bit(const struct transport_context *context,
 	       << roce_sport(frame) % ENTROPY_VALUES;
 }
 
+/* Whether an earlier frame has arrived by the path that this one will take. */
+static inline bool follows_another(const struct transport_context *context,
+				   const struct connection *connection, const struct frame *frame)
+{
+	if (frame->flags & FRAME_UET)
+		return connection->travelled & path_bit(context, connection, frame);
+	return context->ports_fix_paths && !context->recycles_entropy &&
+	       connection->sender.board.acked;
+}
+
 static struct sending take_probe(struct transport_context *context, struct connection *connection,
 				 struct frame *frame, ps_t now)
 {
@@ -231,8 +241,7 @@ struct sending sender_take(struct transport_context *context, struct connection 
 	struct sending sending = wants_probe(sender) ? take_probe(context, connection, frame, now)
 						     : take_data(context, connection, frame, now);
 
-	if (frame->flags & FRAME_UET &&
-	    connection->travelled & path_bit(context, connection, frame))
+	if (follows_another(context, connection, frame))
 		frame->flags |= FRAME_FOLLOWS;
 	if (frame->flags & FRAME_CREDITED)
 		frame_uet(frame)->credit = sender->allowance.request;
