@@ -88,7 +88,7 @@ struct hash_key hash_key_of(const struct frame *frame, uint16_t in_port, struct 
 	return key;
 }
 
-void hash_key_of_destination(const struct frame *frame, struct hash_key *key)
+void hash_key_of_turn(const struct frame *frame, struct hash_key *key)
 {
 	*key = (struct hash_key){0};
 	if (frame->flags & FRAME_FED) {

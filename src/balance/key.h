@@ -34,8 +34,9 @@ struct key_recipe {
 
 struct hash_key hash_key_of(const struct frame *frame, uint16_t in_port, struct key_recipe recipe);
 
-/* The destination address alone, whether IP or MAC. That of an ACK is followed by a 1. */
-void hash_key_of_destination(const struct frame *frame, struct hash_key *key);
+/* What a sprayed frame takes its turn by: its destination address, whether IP or MAC, and for an
+ * ACK one byte more. */
+void hash_key_of_turn(const struct frame *frame, struct hash_key *key);
 
 /* Reads "src-ip+dst-ip/sport" as a set of fields for each tier. */
 bool key_fields_parse(const char *text, struct tiered *fields, struct error *error);

@@ -9,7 +9,7 @@ static uint32_t pick_in_turn(struct balancer *balancer, const struct choice *cho
 	struct hash_key key;
 	bool fresh;
 
-	hash_key_of_destination(choice->frame, &key);
+	hash_key_of_turn(choice->frame, &key);
 
 	struct ledger_entry *turn = ledger_touch(&balancer->ledger, &key, 0, PS_NEVER, &fresh);
 

@@ -21,13 +21,14 @@ static void unpark(struct datapath *dp, struct side *side, ps_t end)
 
 		if (entry.rank == PARKED_POSTING) {
 			datapath_accept(dp, entry.posting, PS_NEVER);
-			datapath_flush(dp);
+			datapath_flush_batch(dp);
 			slab_put(&agenda->memory, entry.posting, sizeof(*entry.posting));
 		} else if (agenda->parked_at[entry.value] == entry.time) {
 			agenda->parked_at[entry.value] = 0;
 			agenda_list(agenda, (uint32_t)entry.value, entry.time);
 		}
 	}
+	datapath_flush(dp);
 }
 
 static void run_side(struct shard *shard, struct side *side, ps_t end)
@@ -37,7 +38,8 @@ static void run_side(struct shard *shard, struct side *side, ps_t end)
 	uint32_t n_hosts = dp->links.topo->n_hosts;
 	ps_t soon = end + 2 * shard->network->stride;
 
-	unpark(dp, side, end);
+	if (side->parked.first < end)
+		unpark(dp, side, end);
 
 	const uint32_t *visiting = agenda->visiting;
 	uint32_t count = agenda_take_listed(agenda, side, end);

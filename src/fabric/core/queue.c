@@ -1,6 +1,7 @@
 #include "fabric/core/queue.h"
 
-#define MOST_BYTES ((size_t)1 << 31)
+/* What offsets of 32 bits can reach: over 100 million hops. */
+#define MOST_BYTES ((size_t)1 << 32)
 
 /* Past this many pairs that share a bucket, for each item, merging is quicker than inserting. */
 #define MOST_PAIRS 12
@@ -56,8 +57,8 @@ void queue_release(struct queue *queue, size_t size, struct slab_cache *memory)
 	*queue = (struct queue){0};
 }
 
-/* A hop that belongs far from the tail stops short, and those after it stay at the tail, for one
- * sort. */
+/* A hop is moved at most QUEUE_MOST_INSERTED places. If that may not be enough, the queue is out of
+ * order from there on: later hops are only appended, and its owner sorts them all at once. */
 NEVER_INLINE void queue_place_hop(struct queue *queue, const struct hop *hop,
 				  struct slab_cache *memory)
 {

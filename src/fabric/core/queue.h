@@ -107,7 +107,7 @@ static ALWAYS_INLINE void queue_prefetch_part(const struct queue *queue, size_t 
 		memory_prefetch(at.items + MIN(at.head + skipped + i * CACHE_LINE, at.tail));
 }
 
-/* The same for its first lines, and its tail. */
+/* Starts to fetch a queue's first lines, and its tail. */
 static ALWAYS_INLINE void queue_prefetch(const struct queue *queue, unsigned lines)
 {
 	queue_prefetch_part(queue, 0, lines);
@@ -185,6 +185,12 @@ static ALWAYS_INLINE void queue_order(struct queue *queue, size_t size, struct s
 		queue_sort_hops(queue, memory);
 	else
 		queue_sort_feedback(queue, memory);
+	queue->ordered = queue->tail;
+}
+
+/* For a queue to which one sender appends, which is therefore in order. */
+static ALWAYS_INLINE void queue_assume_order(struct queue *queue)
+{
 	queue->ordered = queue->tail;
 }
 

@@ -48,7 +48,7 @@ void datapath_accept(struct datapath *dp, const struct posting *posting, ps_t so
 		accept_hop(dp, posting, soon);
 }
 
-/* `ahead` is the first whose tail is still to be fetched. */
+/* `ahead` is the first handover whose queue's tail has yet to be fetched. */
 static ALWAYS_INLINE void write_handovers(struct datapath *dp, const struct handover *ahead)
 {
 	const struct handover *next = queue_begin(&dp->handovers), *end = queue_end(&dp->handovers);

@@ -29,8 +29,8 @@ struct reply {
 
 struct datapath {
 	struct links links; /* A copy of the fabric's, which saves a load at every use. */
-	/* By port: whether a visit to its switch must look at it. Seven more than the last are
-	 * read. */
+	/* By port: whether a visit to its switch must look at it. They are read eight at a time, so
+	 * the array has eight more than there are ports. */
 	bool *busy;
 	ps_t round_start, window_end;
 	uint64_t
@@ -102,7 +102,7 @@ void datapath_post_feedback(struct datapath *dp, const struct peer *peer, uint32
 /* Writes the handovers and replies into their queues, and parks the frames of long links. */
 void datapath_flush(struct datapath *dp);
 
-/* The same, but only once they are a batch. */
+/* Flushes if a whole batch has been gathered. */
 static inline void datapath_flush_batch(struct datapath *dp)
 {
 	if (dp->handovers.tail + dp->replies.tail >= DATAPATH_BATCH)

@@ -104,7 +104,7 @@ static ALWAYS_INLINE struct replay replay_start(struct lane_ref ref)
 {
 	struct pfc_state *pfc = pfc_of(ref);
 
-	pfc->arrivals.ordered = pfc->arrivals.tail;
+	queue_assume_order(&pfc->arrivals);
 	return (struct replay){queue_feedback(feedback_of(ref), ref.links->memory),
 			       queue_feedback(&pfc->arrivals, ref.links->memory), pfc->level,
 			       pfc->arriving_bytes, pfc->paused};

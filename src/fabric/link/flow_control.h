@@ -39,15 +39,17 @@ void flow_control_catch_up(struct lane_ref ref, ps_t now);
 /* The host at the far end pauses a lane from `now`, or lets it go. */
 void flow_control_hold(struct lane_ref ref, bool held, ps_t now);
 
-/* Whether a watchdog times the lane's pauses. The next three are for a lane that it does, and read
- * feedback as flow_control_catch_up() does. */
+/* Whether a watchdog times the lane's pauses. */
 bool flow_control_is_watched(struct lane_ref ref);
 
-/* Since when the lane has been paused without a break. PS_NEVER if it is not, or is in a storm. */
+/* Since when a watched lane has been paused without a break, or PS_NEVER if it is not paused or is
+ * in a storm. It reads feedback as flow_control_catch_up() does. */
 ps_t flow_control_paused_since(struct lane_ref ref, ps_t now);
 
-/* A storm lasts until the lane has had no pause for the fabric's `restore`. */
+/* A watched lane's storm lasts until it has had no pause for the fabric's `restore`. */
 void flow_control_begin_storm(struct lane_ref ref);
+
+/* For any lane of a fabric with PFC. During a storm it reads feedback up to `now`. */
 bool flow_control_in_storm(struct lane_ref ref, ps_t now);
 
 /* For a new epoch. The old one's times are all before `end`. */

@@ -50,6 +50,15 @@ static bool host_needs_credit(const struct topo *topo, uint32_t port)
 		       2 * round_trip_bytes + 4 * (wide_ps)frame_cost(topo->max_frame);
 }
 
+/* A job's own lanes, and those of ACKs, are in no shared buffer. */
+static enum buffer_kind choose_buffer(const struct links *links, uint32_t node,
+				      const struct link_kind *kind, uint32_t lane)
+{
+	if (lane < links->fabric_lanes && topo_profile(links->topo, node)->memory_bytes)
+		return BUFFER_SHARED;
+	return flow_control_is_lossy(kind->lane_flow[lane]) ? BUFFER_QUEUE : BUFFER_RECEIVE;
+}
+
 static enum lane_control choose_control(const struct links *links, uint32_t port,
 					const struct link_kind *kind, uint32_t lane)
 {
@@ -60,8 +69,7 @@ static enum lane_control choose_control(const struct links *links, uint32_t port
 								       : CONTROL_NONE;
 	if (flow_control_is_lossy(kind->lane_flow[lane]) || kind->to_host)
 		return CONTROL_NONE;
-	if (lane < links->fabric_lanes &&
-	    topo_profile(topo, topo_far_node(topo, port))->memory_bytes)
+	if (choose_buffer(links, topo_far_node(topo, port), kind, lane) == BUFFER_SHARED)
 		return CONTROL_PFC_POOLED;
 	/* A sender can replay the far buffer only if every frame that it sends gets into it. */
 	return links->switches_decide ? CONTROL_PFC_SIGNALLED : CONTROL_PFC_REPLAYED;
@@ -72,7 +80,6 @@ static void describe_flow_control(const struct links *links, uint32_t port, stru
 	const struct topo *topo = links->topo;
 	const struct topo_link *link = topo_port_link(topo, port);
 	enum flow_control overall = topo_link_flow_control(topo, link);
-	bool pooled = topo_profile(topo, topo->ports[port].node)->memory_bytes;
 	bool link_rx = topo_port_is_direct(topo, port);
 
 	kind->buffer_bytes = topo_buffer(topo, port);
@@ -91,10 +98,12 @@ static void describe_flow_control(const struct links *links, uint32_t port, stru
 		kind->lane_flow[lane] =
 			own ? topo->channel_controls[lane >> links->layer_bits] : overall;
 		kind->controls[lane] = choose_control(links, port, kind, lane);
+		kind->buffers[lane] = choose_buffer(links, topo->ports[port].node, kind, lane);
 		kind->labels[lane] = hop_label(0, 0, (uint8_t)lane,
 					       flow_controls[kind->controls[lane]].hop_flags);
 		link_rx |= link_hop_flags(kind, lane) & HOP_HELD;
-		if (own && pooled && flow_control_is_lossy(kind->lane_flow[lane]))
+		if (kind->buffers[lane] == BUFFER_SHARED &&
+		    flow_control_is_lossy(kind->lane_flow[lane]))
 			kind->pooled_queues |= UINT64_C(1) << lane;
 	}
 	if (link_rx)

@@ -28,6 +28,14 @@ enum lane_control {
 	CONTROL_PFC_POOLED, /* Signalled too, from a shared buffer. */
 };
 
+/* Where a switch keeps a lane's frames, if it counts them itself: a row of `buffers` in
+ * node/buffer.c. */
+enum buffer_kind {
+	BUFFER_RECEIVE, /* In a receive buffer of the port that they came in by. */
+	BUFFER_QUEUE,	/* In a queue of fixed size, as they are lossy. */
+	BUFFER_SHARED,
+};
+
 /* What faults have made of one end of a link. */
 struct link_faults {
 	ps_t broken_until;     /* A frame that has left the far end by then is lost. */
@@ -70,6 +78,7 @@ struct link_kind {
 	bool wraps, scale_up;
 	uint8_t framing;
 	uint8_t lane_flow[MOST_LANES]; /* Each lane's enum flow_control. */
+	uint8_t buffers[MOST_LANES];   /* Each lane's enum buffer_kind, at this end. */
 	uint64_t pooled_queues; /* A bit for each lossy lane whose queue is in a shared buffer. */
 	uint32_t dimension;
 	uint64_t rate_bps;

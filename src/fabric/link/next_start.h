@@ -96,7 +96,7 @@ static ALWAYS_INLINE bool start_put_off(struct start *start, ps_t time, ps_t bou
 	return time < bound;
 }
 
-/* The same, until some lane is ready. */
+/* Puts a start off until some lane is ready. Returns whether that is before `bound`. */
 static ALWAYS_INLINE bool transmitter_wait(const struct transmitter *tx, const struct front *fronts,
 					   ps_t bound, struct start *start)
 {
@@ -120,7 +120,7 @@ static ALWAYS_INLINE bool transmitter_may_start(const struct transmitter *tx,
 
 /*
  * The next two are for a port with several lanes. They return whether one may start at the start's
- * time, and pick it. Otherwise no front is ready by then, or one fewer is.
+ * time, and pick it. If none may, the fronts that they have asked about are ready later.
  *
  * A lane reads feedback ahead, as far as `through`, only if nothing can change its front before it
  * starts. At a host, a data frame of another lane may bring an event that does.

@@ -196,6 +196,7 @@ static bool is_line(const struct datapath *dp, uint32_t number, uint32_t lane)
 	return dp->links.ports[number].kind->at_host && lane < dp->links.data_lanes;
 }
 
+/* It may be called between rounds, and so cannot book to the rows in focus as join() does. */
 void port_join_before(struct datapath *dp, uint32_t number, ps_t now)
 {
 	const struct transmitter tx = transmitter_of(dp, number, (struct variant){0});
@@ -247,7 +248,8 @@ void port_read_feedback(struct datapath *dp, uint32_t number, ps_t now)
 		flow_control_catch_up((struct lane_ref){&dp->links, number, lane}, now);
 }
 
-void port_count_wait(struct datapath *dp, uint32_t number, ps_t from, ps_t until)
+/* Counts a wait that ends without a frame's going onto the link. */
+static void count_wait(struct datapath *dp, uint32_t number, ps_t from, ps_t until)
 {
 	if (from >= until)
 		return;
@@ -263,7 +265,7 @@ void port_end_wait(struct datapath *dp, uint32_t number, ps_t now)
 
 	if (port->idle_at >= now)
 		return;
-	port_count_wait(dp, number, port_waiting_since(dp, number), now);
+	count_wait(dp, number, port_waiting_since(dp, number), now);
 	port->idle_at = now;
 }
 
@@ -290,6 +292,15 @@ void port_recall(struct datapath *dp, uint32_t number, uint32_t lane, struct que
 			queue_push_hop(inbox, &hops[i], &dp->agenda.memory);
 	}
 	queue_keep_front(&from->frames, from->n_joined, sizeof(*hops));
+}
+
+void port_send_nowhere(struct datapath *dp, uint32_t number, ps_t waited_from, ps_t start,
+		       uint32_t length)
+{
+	struct port *port = &dp->links.ports[number];
+
+	count_wait(dp, number, waited_from, start);
+	port->idle_at = start + link_wire_time(port->kind, length);
 }
 
 uint64_t port_load(struct datapath *dp, uint32_t number, ps_t now)

@@ -36,7 +36,8 @@ static ALWAYS_INLINE void port_enqueue(struct datapath *dp, uint32_t number, uin
 	datapath_mark_busy(dp, number);
 }
 
-/* The rest are for a port that has sent all that it starts before `now`. */
+/* The functions below that take `now` are for a port that has sent all that it starts before then.
+ */
 
 /* Counts in the frames that have joined its queues before `now`. */
 void port_join_before(struct datapath *dp, uint32_t number, ps_t now);
@@ -50,8 +51,9 @@ ps_t port_waiting_since(struct datapath *dp, uint32_t number);
 /* Has each of the port's lanes read the feedback that has come by `now`. */
 void port_read_feedback(struct datapath *dp, uint32_t number, ps_t now);
 
-/* Counts a wait that ends without a frame's going onto the link. */
-void port_count_wait(struct datapath *dp, uint32_t number, ps_t from, ps_t until);
+/* A port whose link is down takes as long over a frame as if it had sent it. */
+void port_send_nowhere(struct datapath *dp, uint32_t number, ps_t waited_from, ps_t start,
+		       uint32_t length);
 
 /* To be called before the port's front frames change in any way but by being sent. */
 void port_end_wait(struct datapath *dp, uint32_t number, ps_t now);

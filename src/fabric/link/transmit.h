@@ -24,6 +24,22 @@ static ALWAYS_INLINE void transmitter_note_peak(const struct transmitter *tx)
 		tx->port->peak_queue_bytes = tx->port->queued_bytes;
 }
 
+/* At a host: takes the ACK that starts off its lane's queue. */
+static ALWAYS_INLINE struct hop transmitter_take_ack(const struct transmitter *tx,
+						     struct start start)
+{
+	struct lane *lane = &tx->lanes[start.lane];
+	const struct hop *front = queue_begin(&lane->frames);
+	struct hop hop = *front;
+
+	lane->n_joined =
+		(uint32_t)(transmitter_join(tx, front + lane->n_joined, start.time) - front) - 1;
+	transmitter_note_peak(tx);
+	tx->port->queued_bytes -= hop.length;
+	queue_remove_hops(&lane->frames, front + 1);
+	return hop;
+}
+
 /* For a frame with HOP_FIRST that starts: whether it is its flow's first on the link, which is then
  * counted. */
 bool transmitter_note_flow(struct datapath *dp, uint32_t port, const struct frame *frame,

@@ -42,11 +42,11 @@ struct transmitter {
 	struct timeline_cell *cell; /* Of its stage, in the present row. */
 	/* When the visit's last frame left that will have arrived by the window's end, or 0. */
 	ps_t last_left;
-	uint64_t
-		label; /* What it adds to a hop's label. With one lane, that includes the lane's. */
+	/* What it adds to a hop's label. With one lane, that includes the lane's. */
+	uint64_t label;
 	uint32_t number, n_lanes;
 	bool plain;
-	bool is_pair; /* Its lanes are one of data and one of ACKs. */
+	bool is_pair; /* Its variant has two lanes, and one of them is for ACKs. */
 };
 
 static ALWAYS_INLINE struct transmitter transmitter_of(struct datapath *dp, uint32_t number,

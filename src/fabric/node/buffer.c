@@ -3,13 +3,9 @@
 #include "fabric/node/buffer_ops.h"
 #include "fabric/node/watchdog.h"
 
-enum buffer_kind {
-	BUFFER_PER_PORT,
-	BUFFER_SHARED,
-};
-
 static const struct buffer_ops *const buffers[] = {
-	[BUFFER_PER_PORT] = &port_buffer_ops,
+	[BUFFER_RECEIVE] = &receive_buffer_ops,
+	[BUFFER_QUEUE] = &fixed_queue_ops,
 	[BUFFER_SHARED] = &pool_ops,
 };
 
@@ -22,11 +18,9 @@ static struct pool *pool_of(const struct shard *shard, uint32_t node)
 						   : NULL;
 }
 
-/* A job's own lanes, and those of ACKs, are in no pool. */
-static const struct buffer_ops *ops_of(const struct account_ref *account, uint32_t lane)
+static const struct buffer_ops *ops_of(const struct shard *shard, uint32_t port, uint32_t lane)
 {
-	return buffers[account->pool && lane < account->links->fabric_lanes ? BUFFER_SHARED
-									    : BUFFER_PER_PORT];
+	return buffers[shard_link(shard, port)->buffers[lane]];
 }
 
 static void request(struct shard *shard, uint32_t node, uint32_t port, uint32_t lane, bool pause,
@@ -53,14 +47,11 @@ static void count_out(struct shard *shard, uint32_t node, struct pool *pool,
 {
 	const struct links *links = &shard->dp.links;
 	struct account_ref account = {links, pool, left->order / links->n_lanes, left->order};
-	struct receive_buffer *buffer = &links->buffers[account.number];
 	uint32_t lane = left->order % links->n_lanes;
-	const struct buffer_ops *ops = ops_of(&account, lane);
+	const struct buffer_ops *ops = ops_of(shard, account.port, lane);
 
-	buffer->bytes -= (uint64_t)left->amount;
-	if (ops->release)
-		ops->release(&account, (uint32_t)left->amount, left->time);
-	if (buffer->pausing && ops->may_resume(&account))
+	ops->release(&account, (uint32_t)left->amount, left->time);
+	if (account_buffer(&account)->pausing && ops->may_resume(&account))
 		request(shard, node, account.port, lane, false, left->time);
 }
 
@@ -88,45 +79,34 @@ static void catch_up(struct shard *shard, ps_t now)
 	buffer_settle(shard, dp->node, now + 1);
 }
 
-static bool admit(struct shard *shard, uint32_t port, uint32_t lane, const struct hop *hop)
+/* For a frame that could not be noted. */
+static NEVER_INLINE bool admit_exactly(struct shard *shard, const struct account_ref *account,
+				       uint32_t lane, const struct hop *hop)
 {
-	struct datapath *dp = &shard->dp;
-	struct account_ref account = {&dp->links, pool_of(shard, dp->node), port,
-				      (uint32_t)lane_index(&dp->links, port, lane)};
-	struct receive_buffer *buffer = &dp->links.buffers[account.number];
-	const struct buffer_ops *ops = ops_of(&account, lane);
+	const struct buffer_ops *ops = ops_of(shard, account->port, lane);
 
-	if (!buffer->pausing && ops->note(&account, hop->length, hop->time)) {
-		buffer->bytes += hop->length;
-		return true;
-	}
-	catch_up(shard, hop->time);
+	if (ops->release)
+		catch_up(shard, hop->time);
+	else
+		shard->port_ops->catch_up(&shard->dp, account->port, hop->time);
 
-	bool fits = ops->admit(&account, hop->length);
+	bool fits = ops->admit(account, hop->length);
 
-	buffer->bytes += fits ? hop->length : 0;
-	if (hop->flags & HOP_HELD && !buffer->pausing && ops->must_pause(&account))
-		request(shard, dp->node, port, lane, true, hop->time);
+	if (hop->flags & HOP_HELD && ops->must_pause && !account_buffer(account)->pausing &&
+	    ops->must_pause(account))
+		request(shard, shard->dp.node, account->port, lane, true, hop->time);
 	return fits;
 }
 
-bool buffer_admit(struct shard *shard, const struct hop *hop)
+ALWAYS_INLINE bool buffer_admit(struct shard *shard, uint32_t port, uint32_t lane,
+				const struct hop *hop)
 {
-	return admit(shard, hop->in_port, hop->lane, hop);
-}
+	const struct links *links = &shard->dp.links;
+	struct account_ref account = {links, pool_of(shard, shard->dp.node), port,
+				      (uint32_t)lane_index(links, port, lane)};
 
-bool buffer_queue(struct shard *shard, uint32_t port, uint32_t lane, const struct hop *hop)
-{
-	const struct link_kind *kind = shard_link(shard, port);
-	const struct backlog *backlog =
-		&shard->dp.links.backlogs[lane_index(&shard->dp.links, port, lane)];
-
-	if (kind->pooled_queues >> lane & 1)
-		return admit(shard, port, lane, hop);
-	/* A backlog may include frames that the port has yet to be found to have sent. */
-	if (backlog->bytes + hop->length > kind->buffer_bytes)
-		shard->port_ops->catch_up(&shard->dp, port, hop->time);
-	return backlog->bytes + hop->length <= kind->buffer_bytes;
+	return ops_of(shard, port, lane)->note(&account, hop->length, hop->time) ||
+	       admit_exactly(shard, &account, lane, hop);
 }
 
 void buffer_release(struct shard *shard, uint32_t port, uint32_t lane, uint32_t length, ps_t now,

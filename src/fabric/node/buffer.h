@@ -10,11 +10,10 @@
 
 #include "fabric/node/shard.h"
 
-/* Counts in a HOP_HELD frame as it arrives. Returns false if it does not fit. */
-bool buffer_admit(struct shard *shard, const struct hop *hop);
-
-/* Whether a frame has room in a lossy lane's queue at the visited switch, which it then takes. */
-bool buffer_queue(struct shard *shard, uint32_t port, uint32_t lane, const struct hop *hop);
+/* Counts a frame against that lane of one of the visited switch's ports: the one that it came in by
+ * if it is HOP_HELD, or the one that it is to leave by if it is lossy. Returns false if it does not
+ * fit. */
+bool buffer_admit(struct shard *shard, uint32_t port, uint32_t lane, const struct hop *hop);
 
 /* Frees the room of a frame that the visited switch has counted against that lane of `port`, from
  * `at`, which is not before `now`. */

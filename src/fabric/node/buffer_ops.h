@@ -1,4 +1,4 @@
-/* What a switch asks of its kind of buffer. Each kind is one file, and a row in buffer.c. */
+/* What a switch asks of each enum buffer_kind. */
 #pragma once
 
 #include "fabric/link/link.h"
@@ -11,19 +11,23 @@ struct account_ref {
 	uint32_t port, number;	   /* The number is the lane's index across the fabric. */
 };
 
-/* An account's bytes are in its struct receive_buffer. They change after admit() and note(), and
- * before release(). */
 struct buffer_ops {
 	/* Takes a frame in if it would fit, and cause no pause, even had none left. Returns whether
-	 * it did. The account is not pausing. */
+	 * it did. */
 	bool (*note)(const struct account_ref *account, uint32_t length, ps_t now);
-
-	/* For the rest, the switch has counted out all that has left. */
+	/* Takes a frame in if it fits, and returns whether it did. The switch has counted out all
+	 * that has left. */
 	bool (*admit)(const struct account_ref *account, uint32_t length);
-	void (*release)(const struct account_ref *account, uint32_t length,
-			ps_t now); /* Or NULL. */
+
+	/* These are NULL if a frame's room is free as it starts, which its port counts. */
+	void (*release)(const struct account_ref *account, uint32_t length, ps_t now);
 	bool (*must_pause)(const struct account_ref *account);
 	bool (*may_resume)(const struct account_ref *account);
 };
 
-extern const struct buffer_ops port_buffer_ops, pool_ops;
+extern const struct buffer_ops receive_buffer_ops, fixed_queue_ops, pool_ops;
+
+static inline struct receive_buffer *account_buffer(const struct account_ref *account)
+{
+	return &account->links->buffers[account->number];
+}

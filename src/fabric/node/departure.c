@@ -84,7 +84,8 @@ bool departure_link_rx(struct shard *shard, const struct hop *hop)
 	if (reason == DROP_REASONS && topo_port_is_direct(network->topo, hop->in_port) &&
 	    hop->frame->dst != shard->dp.node)
 		reason = DROP_NO_ROUTE;
-	if (reason == DROP_REASONS && hop->flags & HOP_HELD && !buffer_admit(shard, hop))
+	if (reason == DROP_REASONS && hop->flags & HOP_HELD &&
+	    !buffer_admit(shard, hop->in_port, hop->lane, hop))
 		reason = DROP_HEADROOM;
 	if (reason == DROP_REASONS)
 		return true;

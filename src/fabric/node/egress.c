@@ -13,7 +13,7 @@ static ALWAYS_INLINE enum drop_reason refusal(struct shard *shard, uint32_t port
 	if (kind->down)
 		return DROP_LINK_DOWN;
 	if (flow_control_is_lossy(kind->lane_flow[lane]))
-		return buffer_queue(shard, port, lane, hop) ? DROP_REASONS : DROP_QUEUE_FULL;
+		return buffer_admit(shard, port, lane, hop) ? DROP_REASONS : DROP_QUEUE_FULL;
 	if (shard->network->watched_until &&
 	    flow_control_in_storm((struct lane_ref){&shard->dp.links, port, lane}, hop->time))
 		return DROP_WATCHDOG;

@@ -126,7 +126,7 @@ ps_t host_visit(struct shard *shard, ps_t bound)
 	struct node *node = &shard->dp.agenda.nodes[shard->dp.node];
 
 	if (node->in_order)
-		node->inbox.ordered = node->inbox.tail;
+		queue_assume_order(&node->inbox);
 
 	const struct hop *first = queue_hops(&node->inbox, &shard->dp.agenda.memory), *hop = first;
 

@@ -97,33 +97,16 @@ static ALWAYS_INLINE bool take_from_line(struct shard *shard, struct flow_line *
 	return true;
 }
 
-static ALWAYS_INLINE struct hop take_from_queue(const struct transmitter *tx, struct start start)
-{
-	struct lane *lane = &tx->lanes[start.lane];
-	const struct hop *front = queue_begin(&lane->frames);
-	struct hop hop = *front;
-
-	lane->n_joined =
-		(uint32_t)(transmitter_join(tx, front + lane->n_joined, start.time) - front) - 1;
-	transmitter_note_peak(tx);
-	tx->port->queued_bytes -= hop.length;
-	queue_remove_hops(&lane->frames, front + 1);
-	return hop;
-}
-
 /* A host knows no better than to go on sending into a link that is down, at the link's rate. */
 static NEVER_INLINE void send_into_down_link(struct shard *shard, uint32_t number,
 					     struct start start, struct hop hop, bool dequeued)
 {
-	struct port *port = &shard->dp.links.ports[number];
-
-	port_count_wait(&shard->dp, number, start.time - start.waited, start.time);
-	port->idle_at = start.time + link_wire_time(port->kind, hop.length);
+	port_send_nowhere(&shard->dp, number, start.time - start.waited, start.time, hop.length);
 	if (dequeued)
 		timeline_queue(&shard->dp.tally.timeline, start.time, -(int64_t)hop.length);
 	departure_drop(shard, hop.frame,
-		       port->kind->faults->shunned ? DROP_NO_ROUTE : DROP_LINK_DOWN, number,
-		       start.time);
+		       shard_link(shard, number)->faults->shunned ? DROP_NO_ROUTE : DROP_LINK_DOWN,
+		       number, start.time);
 }
 
 static ALWAYS_INLINE ps_t send_before(struct shard *shard, uint32_t number, ps_t bound,
@@ -153,7 +136,7 @@ static ALWAYS_INLINE ps_t send_before(struct shard *shard, uint32_t number, ps_t
 		bool dequeued = start.lane >= data_lanes;
 
 		if (dequeued)
-			hop = take_from_queue(&tx, start);
+			hop = transmitter_take_ack(&tx, start);
 		else if (!take_from_line(shard, &tx.lanes[start.lane].line, start.time, &hop))
 			break;
 		if (!tx.plain && tx.kind->down) {

@@ -68,9 +68,11 @@ static bool note(const struct account_ref *ref, uint32_t length, ps_t now)
 	uint32_t channel = channel_of(pool, number), cells = in_cells(pool, length);
 	uint64_t shared = shared_part(pool, channel, account->bytes + account->noted_bytes + cells);
 
-	if (shared &&
-	    !is_below(pool, channel, shared, pool->shared_bytes + pool->noted_bytes + cells))
+	if (account_buffer(ref)->pausing ||
+	    (shared &&
+	     !is_below(pool, channel, shared, pool->shared_bytes + pool->noted_bytes + cells)))
 		return false;
+	account_buffer(ref)->bytes += length;
 	account->noted_bytes += cells;
 	pool->noted_bytes += cells;
 	queue_push_feedback(&pool->notes, (struct feedback){now, number, (int32_t)cells},
@@ -118,12 +120,12 @@ static bool admit(const struct account_ref *ref, uint32_t length)
 	if (!more || (is_below(pool, channel, shared, pool->shared_bytes) &&
 		      pool->shared_bytes + more <= pool->size_bytes)) {
 		set_bytes(pool, number, account->bytes + cells);
-		return true;
+	} else if (!take_headroom(pool, account, cells)) {
+		pool->counters.refused++;
+		return false;
 	}
-	if (take_headroom(pool, account, cells))
-		return true;
-	pool->counters.refused++;
-	return false;
+	account_buffer(ref)->bytes += length;
+	return true;
 }
 
 static void release(const struct account_ref *ref, uint32_t length, ps_t now)
@@ -134,6 +136,7 @@ static void release(const struct account_ref *ref, uint32_t length, ps_t now)
 	uint64_t of_headroom = MIN(account->headroom_bytes, cells);
 
 	pool_take_notes(pool, now, ref->links->memory);
+	account_buffer(ref)->bytes -= length;
 	account->headroom_bytes -= of_headroom;
 	pool->headroom_bytes -= of_headroom;
 	set_bytes(pool, ref->number, account->bytes - (cells - of_headroom));

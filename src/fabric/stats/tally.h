@@ -31,8 +31,8 @@ struct in_transit {
 
 struct frame_counts {
 	uint64_t sent, delivered, dropped, reordered;
-	uint64_t wire_bytes[2]
-			   [2]; /* By the sides of the bisection that they came from and went to. */
+	/* By the sides of the bisection that they came from and went to. */
+	uint64_t wire_bytes[2][2];
 	uint64_t drops[DROP_REASONS];
 };
 

@@ -17,7 +17,7 @@ struct timeline_cell {
 	uint64_t sending, since;
 };
 
-/* An empty one is from PS_NEVER to 0, so that either test alone leaves every time out. */
+/* An empty range is from PS_NEVER to 0, so that either test alone leaves every time out. */
 struct time_range {
 	ps_t from, to;
 };
@@ -95,6 +95,7 @@ static ALWAYS_INLINE void timeline_focused_queue(struct timeline *timeline,
 						 struct timeline_cell *present, ps_t time,
 						 uint32_t bytes)
 {
+	HOT_ASSERT(time < timeline->present_row.from || time < timeline->present_row.to);
 	if (__builtin_expect(time >= timeline->present_row.from, 1))
 		present->queued += bytes;
 	else if (__builtin_expect(time >= timeline->focus.from && time < timeline->focus.to, 1))

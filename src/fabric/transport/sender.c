@@ -160,8 +160,7 @@ static inline bool follows_another(const struct transport_context *context,
 {
 	if (frame->flags & FRAME_UET)
 		return connection->travelled & path_bit(context, connection, frame);
-	return context->ports_fix_paths && !context->recycles_entropy &&
-	       connection->sender.board.acked;
+	return context->ports_fix_paths && connection->sender.board.acked;
 }
 
 static struct sending take_probe(struct transport_context *context, struct connection *connection,

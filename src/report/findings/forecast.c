@@ -35,7 +35,7 @@ struct model {
 	struct routers *routers;
 	double *bits; /* By port. */
 	/* By port, while flows are split. Looking each up in the graph would miss the cache. */
-	const uint32_t *far_nodes;
+	uint32_t *far_nodes;
 	bool all_routed;
 	uint64_t steps;
 };
@@ -212,15 +212,14 @@ static bool spread_evenly(struct model *model)
 	struct grouped_flow *order = calloc(counters->n_flows, sizeof(*order));
 	double *bits = calloc(2 * n_nodes, sizeof(*bits));
 	uint32_t *nodes = calloc(2 * n_nodes, sizeof(*nodes));
-	uint32_t *far_nodes = calloc(model->topo.n_ports, sizeof(*far_nodes));
-	bool ok = order && bits && nodes && far_nodes;
+	bool ok = order && bits && nodes &&
+		  (model->far_nodes = calloc(model->topo.n_ports, sizeof(*model->far_nodes)));
 
 	if (ok) {
 		size_t count = 0;
 
 		for (uint32_t port = 0; port < model->topo.n_ports; port++)
-			far_nodes[port] = topo_far_node(&model->topo, port);
-		model->far_nodes = far_nodes;
+			model->far_nodes[port] = topo_far_node(&model->topo, port);
 		for (uint32_t i = 0; i < counters->n_flows; i++) {
 			const struct flow_record *flow = &counters->flows[i];
 
@@ -239,7 +238,6 @@ static bool spread_evenly(struct model *model)
 	free(order);
 	free(bits);
 	free(nodes);
-	free(far_nodes);
 	return ok;
 }
 
@@ -374,6 +372,7 @@ struct forecast forecast_load(const struct inquiry *inquiry, const struct foreca
 	routes_destroy(model.routes);
 	scheme_destroy(model.scheme);
 	free(model.bits);
+	free(model.far_nodes);
 	return forecast;
 }
 
