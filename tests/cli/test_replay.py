@@ -31,10 +31,10 @@ def udp(src="10.0.0.1", dst="10.0.0.2", sport=1000, dport=2000, length=100):
     return frame / bytes(length - len(frame))
 
 
-def replay(weft, records, *flags, fabric=SLOW, link_type=1):
+def replay(weft, records, *flags, fabric=SLOW, link_type=1, code=0):
     """The report, and the frames that came out."""
     write_pcap(weft.folder / "in.pcap", records, link_type)
-    report = weft.json("replay", fabric, "in.pcap", *flags, "--capture", "out.pcap")
+    report = weft.json("replay", fabric, "in.pcap", *flags, "--capture", "out.pcap", code=code)
     return report, read_pcap(weft.folder / "out.pcap")[1]
 
 
@@ -107,6 +107,24 @@ def test_years_between_frames_lose_no_nanosecond(weft):
     gaps = [0, 10**17 + 1, 3 * 10**17 + 2]
     _, came = replay(weft, [record(udp(), gap) for gap in gaps])
     assert times(came) == [gap + crossing_ns(100) for gap in gaps]
+
+
+@pytest.mark.parametrize("keys, code", [("memory=1MB", 0),
+                                        ("flow-control=pfc,buffer=100kB,watchdog=5us", 1)])
+def test_bursts_that_pause_a_fabric_fare_the_same_however_far_apart(weft, keys, code):
+    """A hundred days are past an epoch, after which the fabric counts its times afresh."""
+    burst = [bytes(udp(f"198.18.0.{src}", "198.18.0.16", sport=src, length=4000))
+             for _ in range(40) for src in range(1, 16)]
+
+    def outcome(gap_ns):
+        sent = [Record(ORIGIN_NS + i * gap_ns, data, len(data)) for i in range(3) for data in burst]
+        report, came = replay(weft, sent, fabric=f"{FABRIC},{keys}", code=code)
+        pauses = sum(link["pauses"] for link in report["links"])
+        return [divmod(time, gap_ns) for time in times(came)], pauses
+
+    arrivals, pauses = outcome(10**9)
+    assert pauses > 0
+    assert outcome(100 * 86_400 * 10**9) == (arrivals, pauses)
 
 
 def test_timing_follows_the_original_length_with_a_14_byte_link_header(weft):
