@@ -186,6 +186,8 @@ static bool create_links(struct fabric *fabric, const struct fabric_config *conf
 	};
 
 	network->paths_known = forwarding.paths_known;
+	network->spreads_over_fixed_routes =
+		paths_vary(fabric) && !may_change(fabric) && !topo->forwarding;
 	if (!links_init(&network->links, topo, &fabric->stages, &options) ||
 	    (config->mirror.capture && !links_unshare_kinds(&network->links, config->mirror.link)))
 		return false;

@@ -21,11 +21,12 @@ enum frame_flag {
 	FRAME_CONTROL = 1 << 7,	  /* It goes from a receiver to a sender, as an ACK does. */
 	FRAME_RESENT = 1 << 8,
 	FRAME_ACK_REQUEST = 1 << 9,
-	FRAME_ECN_ECHO = 1 << 10, /* The frame that it answers had an ECN mark. */
-	FRAME_UET = 1 << 12,	  /* It is of Ultra Ethernet, and has a struct uet_fields. */
-	FRAME_CREDITED = 1 << 13, /* Its flow's sender waits for grants. */
-	FRAME_TRIMMED = 1 << 14,  /* It, or the frame that it answers, was cut to its headers. */
-	FRAME_LAST_HOP = 1 << 15, /* That was at the link to its receiver. */
+	FRAME_ECN_ECHO = 1 << 10,    /* The frame that it answers had an ECN mark. */
+	FRAME_COUNTS_DOWN = 1 << 11, /* Its flow keeps `links_unused`. */
+	FRAME_UET = 1 << 12,	     /* It is of Ultra Ethernet, and has a struct uet_fields. */
+	FRAME_CREDITED = 1 << 13,    /* Its flow's sender waits for grants. */
+	FRAME_TRIMMED = 1 << 14,     /* It, or the frame that it answers, was cut to its headers. */
+	FRAME_LAST_HOP = 1 << 15,    /* That was at the link to its receiver. */
 };
 
 #define FRAME_TUPLE_SIZE 13

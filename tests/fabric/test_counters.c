@@ -1,4 +1,6 @@
-/* The timeline, and counting afresh. */
+/* The timeline, links' flows, and counting afresh. */
+#include "fabric/node/path.h"
+#include "fabric/state.h"
 #include "support/audit.h"
 #include "support/figures.h"
 
@@ -41,6 +43,29 @@ START_TEST(the_timeline_of_two_senders_follows_from_their_wire_times)
 						  (rows->stages[i].to_tier ? 0 : down));
 		}
 	}
+	rig_finish(rig, &counters);
+}
+END_TEST
+
+/* Between two pods of a fat-tree with k = 8, a flow has 1 + 4 + 16 links up, and as many down. */
+START_TEST(a_long_flow_is_counted_once_on_each_link_that_it_is_spread_over)
+{
+	const uint32_t links = 2 * (1 + 4 + 16), hosts = 128;
+	struct rig *rig = rig_create((struct rig_options){.fabric = "fat-tree:k=8",
+							  .traffic = "shift:by=64,size=600kB",
+							  .scheme = "spray",
+							  .payload = 1024,
+							  .shards = (unsigned)_i});
+	const struct network *network = &rig->fabric->network;
+	struct counters counters = rig_run(rig, WIDE_NEVER);
+	uint64_t counted = 0;
+
+	ck_assert_uint_eq(path_count_links(network, 0, 64, links), links);
+	ck_assert_uint_eq(path_count_links(network, 0, 64, links - 1), 0);
+	ck_assert_uint_eq(path_count_links(network, 0, 1, links), 2);
+	for (uint32_t port = 0; port < network->topo->n_ports; port++)
+		counted += counters.links[port].flows;
+	ck_assert_uint_eq(counted, (uint64_t)hosts * links);
 	rig_finish(rig, &counters);
 }
 END_TEST
@@ -144,6 +169,8 @@ END_TEST
 void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, the_timeline_of_two_senders_follows_from_their_wire_times);
+	tcase_add_loop_test(tests, a_long_flow_is_counted_once_on_each_link_that_it_is_spread_over,
+			    1, 3);
 	tcase_add_test(tests, after_a_reset_only_what_follows_is_counted);
 	tcase_add_test(tests, a_reset_splits_the_counts_and_changes_nothing_else);
 }

@@ -1,5 +1,7 @@
 #include "fabric/link/transmit.h"
 
+#include "fabric/transport/flow.h"
+
 #define VARIANT_ROW(name, lanes, plain) {lanes, plain},
 
 unsigned variant_for(const struct links *links)
@@ -26,8 +28,10 @@ NEVER_INLINE bool transmitter_note_flow(struct datapath *dp, uint32_t port,
 	     (first && dp->logs_first_uses &&
 	      !flow_paths_log(dp->flow_paths, dp->agenda.shard, port, frame, dp->epoch + start))))
 		dp->tally.failed = true;
-	if (first)
+	if (first) {
 		dp->links.extras[port].flows++;
+		flow_count_down(frame);
+	}
 	return first;
 }
 

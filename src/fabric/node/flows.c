@@ -1,10 +1,13 @@
 #include "fabric/node/flows.h"
 
+#include <limits.h>
 #include <netinet/in.h>
 
 #include "fabric/node/path.h"
 #include "fabric/node/spray.h"
 #include "fabric/transport/sender.h"
+
+#define LEAST_FRAMES_COUNTED_DOWN 256
 
 static enum flow_kind kind_of(const struct network *network, uint32_t job, bool between_hosts)
 {
@@ -68,6 +71,19 @@ static void open_connection(const struct shard *shard, struct connection *connec
 	sender_open(&shard->transport, connection, &path);
 }
 
+/* A flow with few frames would not repay the search of its routes. */
+static void start_count_down(const struct shard *shard, struct flow *flow)
+{
+	uint64_t frames = roce_frames(flow->bytes, shard->transport.payload);
+	uint32_t links = frames < LEAST_FRAMES_COUNTED_DOWN
+				 ? 0
+				 : path_count_links(shard->network, flow->src, flow->dst,
+						    (uint32_t)MIN(frames, USHRT_MAX));
+
+	atomic_init(&flow->links_unused, (unsigned short)links);
+	flow->frame_flags |= links ? FRAME_COUNTS_DOWN : 0;
+}
+
 struct flow *flows_open(struct shard *shard, uint32_t job, const struct flow_plan *plan)
 {
 	const struct network *network = shard->network;
@@ -97,6 +113,8 @@ struct flow *flows_open(struct shard *shard, uint32_t job, const struct flow_pla
 	};
 	address(network, flow, plan);
 	flow->port = between_hosts ? path_flow_port(network, flow) : plan->port;
+	if (between_hosts && network->spreads_over_fixed_routes)
+		start_count_down(shard, flow);
 	if (kind == FLOW_RELIABLE)
 		open_connection(shard, flow_connection(flow));
 	return flow;

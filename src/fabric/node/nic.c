@@ -49,6 +49,7 @@ static ALWAYS_INLINE struct turn take_generated(struct shard *shard, struct flow
 
 	if (!turn.frame)
 		return turn;
+	flow_check_count(flow);
 	if (flow->kind == FLOW_RELIABLE)
 		return take_reliable(shard, flow_connection(flow), turn.frame, now);
 	turn.ready_at = flow_take(flow, shard->transport.payload, turn.frame);

@@ -88,3 +88,31 @@ uint64_t path_of_fed(const struct network *network, uint32_t port, struct frame 
 	detail->ttl -= switches;
 	return detail->path;
 }
+
+uint32_t path_count_links(const struct network *network, uint32_t src, uint32_t dst, uint32_t most)
+{
+	struct number_set reached = {0};
+	number_list nodes = {0};
+	uint32_t count = 0;
+	bool ok = array_push(&nodes, src);
+
+	for (size_t i = 0; ok && i < nodes.count; i++) {
+		uint32_t first_port = network->topo->nodes[nodes.items[i]].first_port;
+		struct members members = routers_members(network->routers, nodes.items[i], dst);
+
+		count += members.count;
+		ok = count <= most;
+		for (uint32_t j = 0; ok && j < members.count; j++) {
+			uint32_t far = network->links.peers[first_port + members.ports[j]].node;
+			bool is_new = false;
+
+			if (!topo_is_host(network->topo, far))
+				ok = number_set_add(&reached, far, (struct number_filter){0},
+						    &is_new) &&
+				     (!is_new || array_push(&nodes, far));
+		}
+	}
+	number_set_clear(&reached);
+	free(nodes.items);
+	return ok ? count : 0;
+}

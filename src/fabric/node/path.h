@@ -27,6 +27,10 @@ uint64_t path_find(const struct network *network, uint32_t port, const struct fr
  * nothing but lower its TTL, which is then done at once. */
 uint64_t path_of_fed(const struct network *network, uint32_t port, struct frame *frame);
 
+/* How many links lie on the routes from one host to another, while those are fixed. Returns 0 if
+ * they are more than `most`, or if memory runs out. */
+uint32_t path_count_links(const struct network *network, uint32_t src, uint32_t dst, uint32_t most);
+
 /* How many switches a path names. */
 static inline uint32_t path_switches(const struct links *links, uint64_t path)
 {

@@ -65,6 +65,8 @@ struct network {
 	bool captures;		/* Delivered frames are written to a capture. */
 	bool paths_known;	/* A host can work out a frame's whole path: see recall.c. */
 	bool has_faults;
+	/* A flow's frames may take any of its routes, which never change, and no other way. */
+	bool spreads_over_fixed_routes;
 	/* A flow picks its port each time that it joins a line: hosts spray, or their members may
 	 * have changed. */
 	bool rerouted;

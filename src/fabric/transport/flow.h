@@ -2,6 +2,8 @@
  * its own fields, and the receiver frees what the sender has finished with. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "base/memory.h"
 #include "packet/roce.h"
 
@@ -54,6 +56,10 @@ struct flow {
 	uint64_t messages_left; /* How many the receiver still lacks. */
 	uint32_t turns_taken;	/* At its host's ports, while hosts spray. */
 	bool sprays; /* Its transport spreads it over those ports, whatever the scheme does. */
+	/* Of all the links that its routes allow, under FRAME_COUNTS_DOWN. Once it has used every
+	 * one, no node need look for it among the flows that it has seen. Any shard may lower this.
+	 */
+	atomic_ushort links_unused;
 };
 
 static_assert(sizeof(struct flow) <= 2 * CACHE_LINE, "millions may be open at once");
@@ -63,6 +69,22 @@ static inline struct flow *frame_flow(const struct frame *frame)
 {
 	return frame->flags & FRAME_RELIABLE ? frame->owner
 					     : ((struct message *)frame->owner)->flow;
+}
+
+/* A link has counted the frame's flow for the first time. */
+static inline void flow_count_down(const struct frame *frame)
+{
+	if (frame->flags & FRAME_COUNTS_DOWN)
+		atomic_fetch_sub_explicit(&frame_flow(frame)->links_unused, 1,
+					  memory_order_relaxed);
+}
+
+/* At the sender. When it sees another shard's count makes no difference to any result. */
+static inline void flow_check_count(struct flow *flow)
+{
+	if (flow->frame_flags & FRAME_COUNTS_DOWN &&
+	    !atomic_load_explicit(&flow->links_unused, memory_order_relaxed))
+		flow->frame_flags ^= FRAME_COUNTS_DOWN | FRAME_FOLLOWS;
 }
 
 /* Writes what all of a flow's data frames have in common, and leaves the rest 0. */
