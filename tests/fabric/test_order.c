@@ -61,11 +61,11 @@ START_TEST(a_queue_is_ordered_as_qsort_orders_it_and_keeps_ties_as_they_came)
 			expected[count] = draw_hop(batch, i % (batch / (size_t)_i + 1), serial);
 			queue_push_hop(&queue, &expected[count++], &memory);
 		}
+		expect_hops(&queue, expected, count, &memory);
 
-		const struct hop *hops = expect_hops(&queue, expected, count, &memory);
 		size_t taken = draw(3, batch, count + 1);
 
-		queue_remove(&queue, taken, sizeof(*hops));
+		queue_remove(&queue, taken, sizeof(*expected));
 		count -= taken;
 		memmove(expected, expected + taken, count * sizeof(*expected));
 	}

@@ -75,7 +75,7 @@ static inline uint64_t datapath_busy_from(const struct datapath *dp, uint32_t fi
 		/* This gathers the lowest bit of each byte in the highest byte. */
 		busy |= eight * UINT64_C(0x0102040810204080) >> 56 << i;
 	}
-	return busy & UINT64_MAX >> (64 - count);
+	return count < 64 ? busy & ((UINT64_C(1) << count) - 1) : busy;
 }
 
 /* HOP_FIRST, if a data frame that enters the fabric may be the first of its flow on some link. */

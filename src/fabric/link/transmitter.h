@@ -26,8 +26,10 @@ struct variant {
 	ROW(any, 0, false)
 
 /* Unrolled, so that a variant's few lanes need no loop. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `lane` is a name that it declares. */
 #define FOR_EACH_LANE(lane, tx) \
 	_Pragma("GCC unroll 2") for (uint32_t lane = 0; lane < (tx)->n_lanes; lane++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* The row of VARIANTS that these links take. */
 unsigned variant_for(const struct links *links);
