@@ -57,9 +57,15 @@ START_TEST(a_long_flow_is_counted_once_on_each_link_that_it_is_spread_over)
 							  .payload = 1024,
 							  .shards = (unsigned)_i});
 	const struct network *network = &rig->fabric->network;
-	struct counters counters = rig_run(rig, WIDE_NEVER);
+	struct counters counters = rig_run(rig, 10 * PS_PER_US);
+	const struct flow *flow =
+		links_lane(&network->links, network->nodes[0].first_port, 0)->line.head;
 	uint64_t counted = 0;
 
+	/* The first host is still sending, and its frames are no longer looked up. */
+	ck_assert(flow && flow->frame_flags & FRAME_FOLLOWS);
+	counters_clear(&counters);
+	counters = rig_run(rig, WIDE_NEVER);
 	ck_assert_uint_eq(path_count_links(network, 0, 64, links), links);
 	ck_assert_uint_eq(path_count_links(network, 0, 64, links - 1), 0);
 	ck_assert_uint_eq(path_count_links(network, 0, 1, links), 2);

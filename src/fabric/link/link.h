@@ -31,9 +31,9 @@ enum lane_control {
 /* Where a switch keeps a lane's frames, if it counts them itself: a row of `buffers` in
  * node/buffer.c. */
 enum buffer_kind {
-	BUFFER_RECEIVE, /* In a receive buffer of the port that they came in by. */
-	BUFFER_QUEUE,	/* In a queue of fixed size, as they are lossy. */
-	BUFFER_SHARED,
+	BUFFER_RECEIVE, /* A lossless lane's own, at the port that frames come in by. */
+	BUFFER_QUEUE,	/* A lossy lane's own, at the port that they wait at. */
+	BUFFER_SHARED,	/* The switch's pool, with an account at one of those two ports. */
 };
 
 /* What faults have made of one end of a link. */

@@ -196,7 +196,8 @@ static bool is_line(const struct datapath *dp, uint32_t number, uint32_t lane)
 	return dp->links.ports[number].kind->at_host && lane < dp->links.data_lanes;
 }
 
-/* It may be called between rounds, and so cannot book to the rows in focus as join() does. */
+/* join() will not do here: it books to the timeline's present row, which holds only during a round.
+ */
 void port_join_before(struct datapath *dp, uint32_t number, ps_t now)
 {
 	const struct transmitter tx = transmitter_of(dp, number, (struct variant){0});

@@ -15,11 +15,12 @@ struct buffer_ops {
 	/* Takes a frame in if it would fit, and cause no pause, even had none left. Returns whether
 	 * it did. */
 	bool (*note)(const struct account_ref *account, uint32_t length, ps_t now);
-	/* Takes a frame in if it fits, and returns whether it did. The switch has counted out all
-	 * that has left. */
+	/* Takes a frame in if it fits, and returns whether it did. All frames that have left the
+	 * account have been counted out, as they have for must_pause() and may_resume(). */
 	bool (*admit)(const struct account_ref *account, uint32_t length);
 
-	/* These are NULL if a frame's room is free as it starts, which its port counts. */
+	/* These three are NULL for a fixed queue, whose port lowers its backlog as each frame
+	 * starts. */
 	void (*release)(const struct account_ref *account, uint32_t length, ps_t now);
 	bool (*must_pause)(const struct account_ref *account);
 	bool (*may_resume)(const struct account_ref *account);

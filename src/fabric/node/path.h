@@ -27,8 +27,9 @@ uint64_t path_find(const struct network *network, uint32_t port, const struct fr
  * nothing but lower its TTL, which is then done at once. */
 uint64_t path_of_fed(const struct network *network, uint32_t port, struct frame *frame);
 
-/* How many links lie on the routes from one host to another, while those are fixed. Returns 0 if
- * they are more than `most`, or if memory runs out. */
+/* How many links lie on the routes from one host to another. Returns 0 if there is no route, if
+ * they are more than `most`, or if memory runs out. It is for the shard of `src`, and a fabric with
+ * no faults: only then does asking another shard's switch for its members write nothing. */
 uint32_t path_count_links(const struct network *network, uint32_t src, uint32_t dst, uint32_t most);
 
 /* How many switches a path names. */

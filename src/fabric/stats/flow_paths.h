@@ -3,7 +3,7 @@
  *
  * While every flow keeps to one path and loses nothing, its first frame says so and none of this is
  * needed. Otherwise each node keeps the set of flows that have used each of its ports, and forgets
- * flows that are over. A frame with FRAME_FOLLOWS is spared the look. Where there are faults, each
+ * flows that are over. A frame with FRAME_FOLLOWS is not looked up. Where there are faults, each
  * first use is also logged, and the logs tell which flows were moved.
  */
 #pragma once

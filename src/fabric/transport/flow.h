@@ -56,9 +56,8 @@ struct flow {
 	uint64_t messages_left; /* How many the receiver still lacks. */
 	uint32_t turns_taken;	/* At its host's ports, while hosts spray. */
 	bool sprays; /* Its transport spreads it over those ports, whatever the scheme does. */
-	/* Of all the links that its routes allow, under FRAME_COUNTS_DOWN. Once it has used every
-	 * one, no node need look for it among the flows that it has seen. Any shard may lower this.
-	 */
+	/* Under FRAME_COUNTS_DOWN: how many links of its routes have yet to count the flow. Any
+	 * shard may lower this. */
 	atomic_ushort links_unused;
 };
 
@@ -79,7 +78,8 @@ static inline void flow_count_down(const struct frame *frame)
 					  memory_order_relaxed);
 }
 
-/* At the sender. When it sees another shard's count makes no difference to any result. */
+/* At the sender: once every link has counted the flow, its frames get FRAME_FOLLOWS. Seeing another
+ * shard's count late changes no result. */
 static inline void flow_check_count(struct flow *flow)
 {
 	if (flow->frame_flags & FRAME_COUNTS_DOWN &&
