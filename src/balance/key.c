@@ -98,11 +98,11 @@ void hash_key_of_turn(const struct frame *frame, struct hash_key *key)
 		return;
 	}
 
-	/* Written as one word, it can be read as one without a stall. */
 	uint64_t control = !!(frame->flags & FRAME_CONTROL);
 	uint32_t address;
 
 	memcpy(&address, frame->tuple + 4, sizeof(address));
+	/* Written as one word, the key can be read as one without a stall. */
 	memcpy(key->bytes, &(uint64_t){htole64(le32toh(address) | control << 32)},
 	       sizeof(uint64_t));
 	key->size = sizeof(address) + control;

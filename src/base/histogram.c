@@ -66,12 +66,6 @@ void histogram_add(struct histogram *histogram, ps_t value)
 	}
 }
 
-void histogram_add_ages(struct histogram *histogram, ps_t now, const ps_t *times, size_t count)
-{
-	for (const ps_t *time = times; time < times + count; time++)
-		histogram_add(histogram, now - *time);
-}
-
 void histogram_merge(struct histogram *into, const struct histogram *from)
 {
 	for (size_t i = bucket_of(from->min); i <= bucket_of(from->max); i++) {

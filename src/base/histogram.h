@@ -19,8 +19,6 @@ struct histogram *histogram_create(void); /* NULL if memory runs out. */
 void histogram_destroy(struct histogram *histogram);
 void histogram_clear(struct histogram *histogram);
 void histogram_add(struct histogram *histogram, ps_t value);
-/* Adds how long before `now` each of the times was, modulo 2^64. */
-void histogram_add_ages(struct histogram *histogram, ps_t now, const ps_t *times, size_t count);
 void histogram_merge(struct histogram *into, const struct histogram *from);
 struct distribution histogram_summary(const struct histogram *histogram);
 

@@ -128,8 +128,8 @@ void live_port_flush(struct live_port *port, wide_ps reached, wide_ps now,
 	send_trains(port, reached);
 	if (port->n_out)
 		send_burst(port);
-	if (lateness && port->arrivals.count)
-		histogram_add_ages(lateness, (ps_t)now, port->arrivals.items, port->arrivals.count);
+	for (size_t i = 0; lateness && i < port->arrivals.count; i++)
+		histogram_add(lateness, (ps_t)now - port->arrivals.items[i]);
 	port->arrivals.count = 0;
 }
 

@@ -23,58 +23,30 @@ static int compare_hops(const void *first, const void *second)
 	return (a->path > b->path) - (a->path < b->path);
 }
 
-static struct hop draw_hop(size_t batch, size_t place_in_run, uint64_t serial)
+/* These remove some of a queue's `count` hops from its front, and return how many. */
+
+static size_t take_appended(struct queue *queue, size_t count, size_t batch)
 {
-	return (struct hop){.time = batch * 8 + place_in_run + draw(1, serial, 2),
-			    .in_port = (uint32_t)draw(2, serial, 3),
-			    .path = serial};
+	size_t taken = draw(3, batch, count + 1);
+
+	queue_remove(queue, taken, sizeof(struct hop));
+	return taken;
 }
 
-/* Sorts `expected`, which the queue's hops must then equal. Returns those. */
-static const struct hop *expect_hops(struct queue *queue, struct hop *expected, size_t count,
-				     struct slab_cache *memory)
+/* Often none or one is left, with which the queue starts again. */
+static size_t take_inserted(struct queue *queue, size_t count, size_t batch,
+			    struct slab_cache *memory)
 {
-	const struct hop *hops = queue_hops(queue, memory);
+	size_t taken = count - draw(3, batch, batch % 2 ? 2 : count + 1);
 
-	qsort(expected, count, sizeof(*expected), compare_hops);
-	for (size_t i = 0; i < count; i++)
-		if (hops[i].path != expected[i].path)
-			ck_abort_msg("hop %zu of %zu is out of place", i, count);
-	ck_assert_uint_eq(hops[count].time, PS_NEVER);
-	return hops;
+	queue_remove_hops(queue, (struct hop *)queue_begin(queue) + taken);
+	queue_trim(queue, sizeof(struct hop), memory);
+	return taken;
 }
 
-/* Batches of every size up to past the change of method, in `_i` runs, while the front is taken. */
-START_TEST(a_queue_is_ordered_as_qsort_orders_it_and_keeps_ties_as_they_came)
-{
-	static struct hop expected[2000];
-	struct slab *slab = slab_create();
-	struct slab_cache memory;
-	struct queue queue = {0};
-	size_t count = 0;
-	uint64_t serial = 0;
-
-	ck_assert_ptr_nonnull(slab);
-	slab_cache_init(&memory, slab);
-	for (size_t batch = 1; batch <= 70; batch++) {
-		for (size_t i = 0; i < batch; i++, serial++) {
-			expected[count] = draw_hop(batch, i % (batch / (size_t)_i + 1), serial);
-			queue_push_hop(&queue, &expected[count++], &memory);
-		}
-		expect_hops(&queue, expected, count, &memory);
-
-		size_t taken = draw(3, batch, count + 1);
-
-		queue_remove(&queue, taken, sizeof(*expected));
-		count -= taken;
-		memmove(expected, expected + taken, count * sizeof(*expected));
-	}
-	slab_destroy(slab);
-}
-END_TEST
-
-/* As a lane has them. Each batch is in `_i` runs, so some hops belong far from the tail. */
-START_TEST(inserted_hops_are_ordered_as_qsort_orders_them_and_keep_ties_as_they_came)
+/* Batches of every size up to past the change of method, while the front is taken. Each is in
+ * `runs` runs, so some hops belong far from the tail. */
+static void check_order(size_t runs, bool inserts)
 {
 	static struct hop expected[2500];
 	struct slab *slab = slab_create();
@@ -86,21 +58,43 @@ START_TEST(inserted_hops_are_ordered_as_qsort_orders_them_and_keep_ties_as_they_
 	ck_assert_ptr_nonnull(slab);
 	slab_cache_init(&memory, slab);
 	for (size_t batch = 1; batch <= 70; batch++) {
-		for (size_t i = 0; i < batch; i++, serial++) {
-			expected[count] = draw_hop(batch, i % (batch / (size_t)_i + 1), serial);
-			queue_insert_hop(&queue, &expected[count++], &memory);
+		for (size_t i = 0; i < batch; i++, serial++, count++) {
+			expected[count] = (struct hop){.time = batch * 8 + i % (batch / runs + 1) +
+							       draw(1, serial, 2),
+						       .in_port = (uint32_t)draw(2, serial, 3),
+						       .path = serial};
+			if (inserts)
+				queue_insert_hop(&queue, &expected[count], &memory);
+			else
+				queue_push_hop(&queue, &expected[count], &memory);
 		}
+		qsort(expected, count, sizeof(*expected), compare_hops);
 
-		const struct hop *hops = expect_hops(&queue, expected, count, &memory);
-		/* Often none or one is left, with which the queue starts again. */
-		size_t left = draw(3, batch, batch % 2 ? 2 : count + 1);
+		const struct hop *hops = queue_hops(&queue, &memory);
 
-		queue_remove_hops(&queue, hops + count - left);
-		queue_trim(&queue, sizeof(*hops), &memory);
-		memmove(expected, expected + count - left, left * sizeof(*expected));
-		count = left;
+		for (size_t i = 0; i < count; i++)
+			if (hops[i].path != expected[i].path)
+				ck_abort_msg("hop %zu of batch %zu is out of place", i, batch);
+		ck_assert_uint_eq(hops[count].time, PS_NEVER);
+
+		size_t taken = inserts ? take_inserted(&queue, count, batch, &memory)
+				       : take_appended(&queue, count, batch);
+
+		count -= taken;
+		memmove(expected, expected + taken, count * sizeof(*expected));
 	}
 	slab_destroy(slab);
+}
+
+START_TEST(a_queue_is_ordered_as_qsort_orders_it_and_keeps_ties_as_they_came)
+{
+	check_order((size_t)_i, false);
+}
+END_TEST
+
+START_TEST(inserted_hops_are_ordered_as_qsort_orders_them_and_keep_ties_as_they_came)
+{
+	check_order((size_t)_i, true);
 }
 END_TEST
 

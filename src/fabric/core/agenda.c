@@ -98,8 +98,8 @@ void agenda_post_event(struct agenda *agenda, uint32_t number, struct event even
 
 	side->next = ps_min(side->next, event.time);
 	if (node->shard != agenda->shard) {
-		*agenda_post(agenda, node->shard) =
-			(struct posting){.event = event, number, .kind = POSTING_EVENT};
+		agenda_post(agenda, node->shard,
+			    (struct posting){.event = event, number, .kind = POSTING_EVENT});
 		return;
 	}
 	event_heap_push(&node->events, event, &agenda->memory);

@@ -100,13 +100,14 @@ void agenda_park(struct agenda *agenda, uint32_t number, ps_t time);
  * otherwise lie in the way of every frame that comes sooner by a short one. */
 void agenda_park_posting(struct agenda *agenda, unsigned side, const struct posting *posting);
 
-/* Returns where to write a posting for a shard. If memory runs out the posting is lost, and the
- * agenda has failed. */
-static inline struct posting *agenda_post(struct agenda *agenda, uint32_t shard)
+/* Returns the posting's place in the shard's outbox. If memory runs out the posting is lost, and
+ * the agenda has failed. */
+static inline struct posting *agenda_post(struct agenda *agenda, uint32_t shard,
+					  struct posting posting)
 {
 	posting_list *outbox = &agenda->outboxes[shard];
 
-	if (array_push(outbox, (struct posting){0}))
+	if (array_push(outbox, posting))
 		return &outbox->items[outbox->count - 1];
 	agenda->failed = true;
 	return (struct posting *)agenda->memory.scrap;

@@ -134,9 +134,9 @@ static ALWAYS_INLINE ps_t time_of(const char *item)
 	return (ps_t)(queue_key(item) >> 64);
 }
 
-/* Deals items into about as many buckets of equal time, after which few are out of place. `starts`
- * has room for a number for each item. Returns false, with nothing dealt, if too many would share a
- * bucket. */
+/* Deals items into buckets of equal time, at most two for each item, after which few are out of
+ * place. `starts` has room for a number for each bucket. Returns false, with nothing dealt, if too
+ * many would share a bucket. */
 static ALWAYS_INLINE bool deal(const char *from, char *to, size_t count, struct span span,
 			       uint32_t *starts, size_t size)
 {
@@ -177,6 +177,7 @@ static ALWAYS_INLINE void sort_new(struct queue *queue, size_t size, struct slab
 	while (first > head && time_of(first - size) >= span.first)
 		first -= size;
 
+	/* After the items, each has room for the end of one run or the starts of two buckets. */
 	size_t bytes = (size_t)(end - first), room = bytes + bytes / size * sizeof(size_t);
 	char *scratch = slab_get(memory, room), *sorted = scratch;
 

@@ -20,9 +20,7 @@
 struct queue {
 	char *items;
 	uint32_t head, tail;
-	/* The items before this are in order. It is QUEUE_IN_ORDER while inserting keeps them all
-	 * so.
-	 */
+	/* The items before this are in order. Inserting leaves it at QUEUE_IN_ORDER if it can. */
 	uint32_t ordered;
 	uint32_t limit; /* For the tail. The array has room for one more item, the sentinel. */
 };

@@ -7,18 +7,18 @@
 NEVER_INLINE void datapath_post_feedback(struct datapath *dp, const struct peer *peer,
 					 uint32_t lane, struct feedback feedback)
 {
-	*agenda_post(&dp->agenda, peer->shard) = (struct posting){
-		.feedback = feedback, peer->port, .kind = POSTING_FEEDBACK, (uint8_t)lane};
+	agenda_post(
+		&dp->agenda, peer->shard,
+		(struct posting){
+			.feedback = feedback, peer->port, .kind = POSTING_FEEDBACK, (uint8_t)lane});
 }
 
 NEVER_INLINE struct hop *datapath_post_hop(struct datapath *dp, const struct peer *peer,
 					   uint32_t step, uint32_t lane)
 {
-	struct posting *posting = agenda_post(&dp->agenda, peer->shard);
+	struct posting posting = {.target = peer->node, (uint16_t)step, POSTING_HOP, (uint8_t)lane};
 
-	*posting =
-		(struct posting){.target = peer->node, (uint16_t)step, POSTING_HOP, (uint8_t)lane};
-	return &posting->hop;
+	return &agenda_post(&dp->agenda, peer->shard, posting)->hop;
 }
 
 static void accept_hop(struct datapath *dp, const struct posting *posting, ps_t soon)
@@ -79,6 +79,7 @@ static ALWAYS_INLINE void write_replies(struct datapath *dp, const struct reply 
 
 		if (ahead < end)
 			queue_prefetch_tail(&ahead++->lane->feedback);
+		/* In one move, where queue_push_feedback() would copy each field. */
 		memcpy(queue_append(&lane->feedback, sizeof(next->feedback), &dp->agenda.memory),
 		       &next->feedback, sizeof(next->feedback));
 		if (__builtin_expect(lane->asleep, 0))

@@ -45,14 +45,6 @@ static ALWAYS_INLINE void dequeue(const struct transmitter *tx, uint32_t lane, u
 	count_joined(tx, lane, -(uint64_t)length);
 }
 
-static void shrink_backlog(const struct links *links, uint32_t port, uint32_t lane, uint32_t length)
-{
-	struct backlog *backlog = &links->backlogs[lane_index(links, port, lane)];
-
-	backlog->bytes -= length;
-	backlog->cost -= link_cost(links->ports[port].kind, length);
-}
-
 /* A lane's queue during a visit: its front, and the first of its frames that has not joined. */
 struct cursor {
 	const struct hop *front, *coming;
@@ -86,7 +78,7 @@ static ALWAYS_INLINE ps_t send_before(struct datapath *dp, uint32_t number, ps_t
 
 		dequeue(&tx, start.lane, hop->length);
 		if (!tx.plain && dp->links.switches_decide)
-			shrink_backlog(&dp->links, number, start.lane, hop->length);
+			port_count_backlog(&dp->links, number, start.lane, hop->length, -1);
 		free_room(&tx, start.lane, hop, transmitter_send(&tx, start, hop, true, true));
 		fronts[start.lane] = front_of_hop(hop + 1);
 	}
@@ -288,7 +280,7 @@ void port_recall(struct datapath *dp, uint32_t number, uint32_t lane, struct que
 
 	for (uint32_t i = 0; i < queue_count(&from->frames, sizeof(*hops)); i++) {
 		if (i < from->n_joined)
-			port_grow_backlog(&dp->links, number, lane, hops[i].length);
+			port_count_backlog(&dp->links, number, lane, hops[i].length, 1);
 		else
 			queue_push_hop(inbox, &hops[i], &dp->agenda.memory);
 	}
@@ -333,6 +325,6 @@ struct hop port_discard(struct datapath *dp, uint32_t number, uint32_t lane, ps_
 	from->n_joined--;
 	dequeue(&tx, lane, hop.length);
 	timeline_queue(&dp->tally.timeline, now, -(int64_t)hop.length);
-	shrink_backlog(&dp->links, number, lane, hop.length);
+	port_count_backlog(&dp->links, number, lane, hop.length, -1);
 	return hop;
 }

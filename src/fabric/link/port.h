@@ -14,14 +14,14 @@ struct port_ops {
 
 const struct port_ops *port_ops_for(const struct links *links);
 
-/* Counts a frame into a lane's backlog. */
-static inline void port_grow_backlog(const struct links *links, uint32_t port, uint32_t lane,
-				     uint32_t length)
+/* Counts a frame into a lane's backlog if `sign` is 1, or out of it if that is -1. */
+static inline void port_count_backlog(const struct links *links, uint32_t port, uint32_t lane,
+				      uint32_t length, int64_t sign)
 {
 	struct backlog *backlog = &links->backlogs[lane_index(links, port, lane)];
 
-	backlog->bytes += length;
-	backlog->cost += link_cost(links->ports[port].kind, length);
+	backlog->bytes += (uint64_t)(sign * length);
+	backlog->cost += (uint64_t)(sign * link_cost(links->ports[port].kind, length));
 }
 
 /* Queues a frame that a port's own switch has for it. */
@@ -31,7 +31,7 @@ static ALWAYS_INLINE void port_enqueue(struct datapath *dp, uint32_t number, uin
 	struct queue *frames = &links_lane(&dp->links, number, lane)->frames;
 
 	if (dp->links.switches_decide)
-		port_grow_backlog(&dp->links, number, lane, hop->length);
+		port_count_backlog(&dp->links, number, lane, hop->length, 1);
 	queue_insert_hop(frames, hop, &dp->agenda.memory);
 	datapath_mark_busy(dp, number);
 }
